@@ -7,7 +7,7 @@ import msgspec
 from airflow_provider_metahub.actions.stages import Action, EventTransformer, Stage
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import EVENT_CLASSES, EVENT_TYPES, check_name
+from airflow_provider_metahub.events.types import EVENT_CLASSES, EVENT_TYPES, check_name
 
 
 class Chain:

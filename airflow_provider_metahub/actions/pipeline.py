@@ -13,8 +13,8 @@ from airflow_provider_metahub.actions.assembly import Parts, assemble
 from airflow_provider_metahub.actions.failed_events import parse_entry
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError, MetahubError, RejectedError
+from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.records import Undecodable
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import ConfigError
+from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kinds import CHANGE_LOG, check_name
-from airflow_provider_metahub.events.records import Undecodable
 from airflow_provider_metahub.events.subscription import Subscription
 from airflow_provider_metahub.events.topics import PLATFORM_ROUTE, STANDARD_TOPICS, topics_for
+from airflow_provider_metahub.events.types import CHANGE_LOG, check_name
 from airflow_provider_metahub.transport import RestConfig
 from airflow_provider_metahub.transport.kafka import KafkaConnection
 
@@ -40,7 +40,7 @@ class KafkaSource(SourceConfig):
     commit_retry_backoff: float = 0
 
     def subscribe(self, name: str, wanted: EventFilter, *, filtered: bool, catalog: RestConfig | None) -> Subscription:
-        from airflow_provider_metahub.events.kafka_subscription import KafkaSubscription
+        from airflow_provider_metahub.events.kafka.subscription import KafkaSubscription
 
         return KafkaSubscription(
             self.connection,
@@ -52,7 +52,7 @@ class KafkaSource(SourceConfig):
         )
 
     def decode_again(self, message: Undecodable, wanted: EventFilter) -> EventEnvelope | Undecodable | None:
-        from airflow_provider_metahub.events.avro_decoder import AvroDecoder
+        from airflow_provider_metahub.events.kafka.avro import AvroDecoder
         from airflow_provider_metahub.transport.kafka import SchemaRegistry
 
         with closing(SchemaRegistry(self.connection)) as registry:
@@ -71,7 +71,7 @@ class HttpSource(SourceConfig):
     event_processing_time_max_duration_seconds: int = 0
 
     def subscribe(self, name: str, wanted: EventFilter, *, filtered: bool, catalog: RestConfig | None) -> Subscription:
-        from airflow_provider_metahub.events.http_subscription import HttpSubscription
+        from airflow_provider_metahub.events.http.subscription import HttpSubscription
 
         if catalog is None:
             raise ConfigError("The HTTP source needs a `datahub:` block with the catalog's `server`")
@@ -85,7 +85,7 @@ class HttpSource(SourceConfig):
         )
 
     def decode_again(self, message: Undecodable, wanted: EventFilter) -> EventEnvelope | Undecodable | None:
-        from airflow_provider_metahub.events.poll_route import decode_polled
+        from airflow_provider_metahub.events.http.poll import decode_polled
 
         return decode_polled(message.route, message.value, wanted, message.meta)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import EVENT_TYPES
+from airflow_provider_metahub.events.types import EVENT_TYPES
 
 if TYPE_CHECKING:
     from airflow_provider_metahub.delivery import PipelineContext

@@ -7,22 +7,22 @@ from airflow_provider_metahub._lazy import lazy_exports
 if TYPE_CHECKING:
     from airflow_provider_metahub.events.envelope import EventEnvelope
     from airflow_provider_metahub.events.filters import EventFilter as EventFilter
-    from airflow_provider_metahub.events.kinds import EntityChangeEvent, MetadataChangeLogEvent, RelationshipChangeEvent
     from airflow_provider_metahub.events.reader import CursorExpiredError
     from airflow_provider_metahub.events.reader import EventReader as EventReader
-    from airflow_provider_metahub.events.sources import open_reader as open_reader
+    from airflow_provider_metahub.events.reader_factory import open_reader as open_reader
+    from airflow_provider_metahub.events.types import EntityChangeEvent, MetadataChangeLogEvent, RelationshipChangeEvent
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
             "CursorExpiredError": "reader",
-            "EntityChangeEvent": "kinds",
+            "EntityChangeEvent": "types",
             "EventEnvelope": "envelope",
             "EventFilter": "filters",
             "EventReader": "reader",
-            "MetadataChangeLogEvent": "kinds",
-            "RelationshipChangeEvent": "kinds",
-            "open_reader": "sources",
+            "MetadataChangeLogEvent": "types",
+            "RelationshipChangeEvent": "types",
+            "open_reader": "reader_factory",
         },
     )
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import msgspec
 
 from airflow_provider_metahub.errors import InvalidRecordError
-from airflow_provider_metahub.events.kinds import ASPECT_FIELDS, EVENT_CLASSES, Event, MetadataChangeLogEvent
+from airflow_provider_metahub.events.types import ASPECT_FIELDS, EVENT_CLASSES, Event, MetadataChangeLogEvent
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import msgspec
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import EVENT_CLASSES, EVENT_TYPES, check_name
 from airflow_provider_metahub.events.patterns import Test, compile_pattern, is_operator
+from airflow_provider_metahub.events.types import EVENT_CLASSES, EVENT_TYPES, check_name
 
 # Every test of a predicate must hold. The key is the field that it reads, or None for the whole body.
 _Predicate = list[tuple[str | None, Test]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import parse_object
-from airflow_provider_metahub.events.kinds import check_name
+from airflow_provider_metahub.events.types import check_name
 
 log = logging.getLogger(__name__)
 

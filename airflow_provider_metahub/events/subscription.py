@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from threading import Event
 
+from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.records import Undecodable
 
 Handler = Callable[[EventEnvelope | Undecodable], None]
 

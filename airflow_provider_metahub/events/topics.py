@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.events.kinds import CHANGE_LOG, ENTITY_CHANGE, RELATIONSHIP_CHANGE, check_name
+from airflow_provider_metahub.events.types import CHANGE_LOG, ENTITY_CHANGE, RELATIONSHIP_CHANGE, check_name
 
 PLATFORM_ROUTE = "pe"
 STANDARD_TOPICS = {

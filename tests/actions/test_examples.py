@@ -6,7 +6,7 @@ import pytest
 
 from airflow_provider_metahub.actions.config import PipelineConfig
 from airflow_provider_metahub.config import parse_config
-from airflow_provider_metahub.events.poll_route import decode_polled
+from airflow_provider_metahub.events.http.poll import decode_polled
 from tests.actions.running import metahub_actions, whole_lines
 from tests.actions.services import Slack
 from tests.events.stream import avro_json, dataset, log_record, platform_record, tag_change, tag_event

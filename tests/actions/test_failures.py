@@ -10,7 +10,7 @@ import pytest
 from airflow_provider_metahub.actions import Action, ActionPipeline, EventTransformer
 from airflow_provider_metahub.actions.failed_events import FailedEventsLog
 from airflow_provider_metahub.errors import ConfigError, MetahubError, RejectedError, UnavailableError
-from airflow_provider_metahub.events.records import Undecodable
+from airflow_provider_metahub.events.decoding import Undecodable
 from tests.actions.running import metahub_actions, whole_lines
 from tests.events.mock_server import wait_for
 from tests.events.stream import CHANGE_LOG, ENTITY_CHANGE, framed, log_record, tag_event

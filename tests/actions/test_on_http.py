@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from airflow_provider_metahub.events.saved_offsets import Place, SavedOffsets
+from airflow_provider_metahub.events.http.saved_offsets import Place, SavedOffsets
 from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import RestConfig
 from tests.actions.running import metahub_actions

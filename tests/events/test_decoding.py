@@ -7,10 +7,10 @@ import pytest
 
 from airflow_provider_metahub.errors import InvalidRecordError, RejectedError
 from airflow_provider_metahub.events import EventEnvelope, EventFilter, RelationshipChangeEvent
-from airflow_provider_metahub.events.avro_decoder import AvroDecoder
-from airflow_provider_metahub.events.poll_route import decode_polled
-from airflow_provider_metahub.events.records import Undecodable
-from airflow_provider_metahub.events.screen import make_screen
+from airflow_provider_metahub.events.decoding import Undecodable
+from airflow_provider_metahub.events.http.poll import decode_polled
+from airflow_provider_metahub.events.kafka.avro import AvroDecoder
+from airflow_provider_metahub.events.kafka.prefilter import make_screen
 from airflow_provider_metahub.model.avro import avro_schema
 from tests.events import stream
 from tests.events.stream import (

@@ -7,7 +7,7 @@ from pydantic import Field, SecretStr
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import CHANGE_LOG, MetadataChangeLogEvent
+from airflow_provider_metahub.events.types import CHANGE_LOG, MetadataChangeLogEvent
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.transport import MetahubRestEmitter, RestConfig
 

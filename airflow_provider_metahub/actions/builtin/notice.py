@@ -13,7 +13,7 @@ from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import EntityChangeEvent, Event, MetadataChangeLogEvent
+from airflow_provider_metahub.events.types import EntityChangeEvent, Event, MetadataChangeLogEvent
 from airflow_provider_metahub.model.urns import Urn
 
 SYSTEM_ACTOR = "urn:li:corpuser:__datahub_system"

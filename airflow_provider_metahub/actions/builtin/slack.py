@@ -9,7 +9,7 @@ from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction
 from airflow_provider_metahub.actions.builtin.service import Service, ServiceConfig
 from airflow_provider_metahub.errors import RejectedError, ServerFaultError, ThrottledError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import ENTITY_CHANGE
+from airflow_provider_metahub.events.types import ENTITY_CHANGE
 
 _INTERVAL_SECONDS = 1.0
 _THROTTLED = {"ratelimited", "rate_limited"}

@@ -9,7 +9,7 @@ from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction
 from airflow_provider_metahub.actions.builtin.service import Service, ServiceConfig
 from airflow_provider_metahub.errors import RejectedError, ThrottledError, UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
-from airflow_provider_metahub.events.kinds import ENTITY_CHANGE
+from airflow_provider_metahub.events.types import ENTITY_CHANGE
 
 # A webhook takes 4 requests a second, but only 60 in 30 seconds.
 _INTERVAL_SECONDS = 0.5

@@ -7,10 +7,10 @@ from typing import Any
 import fastavro
 
 from airflow_provider_metahub.errors import RejectedError
+from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, matching_event
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.records import MALFORMED, Undecodable, matching_event
-from airflow_provider_metahub.events.screen import Screen, make_screen
+from airflow_provider_metahub.events.kafka.prefilter import Screen, make_screen
 
 _FRAME_BYTES = 5
 

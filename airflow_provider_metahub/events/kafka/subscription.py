@@ -7,10 +7,10 @@ from threading import Event
 from typing import Any
 
 from airflow_provider_metahub.errors import UnavailableError
-from airflow_provider_metahub.events.avro_decoder import AvroDecoder
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kafka_consumer import TIMEOUT_SECONDS, Partition, origin_of
-from airflow_provider_metahub.events.kafka_group import GroupMember, new_group_start
+from airflow_provider_metahub.events.kafka.avro import AvroDecoder
+from airflow_provider_metahub.events.kafka.consumer import TIMEOUT_SECONDS, Partition, origin_of
+from airflow_provider_metahub.events.kafka.group import GroupMember, new_group_start
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
 from airflow_provider_metahub.transport import Deadline
 from airflow_provider_metahub.transport.kafka import KafkaConnection, SchemaRegistry

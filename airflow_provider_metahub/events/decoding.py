@@ -8,14 +8,14 @@ import msgspec
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kinds import (
+from airflow_provider_metahub.events.topics import PLATFORM_ROUTE
+from airflow_provider_metahub.events.types import (
     ASPECT_FIELDS,
     CHANGE_LOG,
     ENTITY_CHANGE,
     EVENT_CLASSES,
     RELATIONSHIP_CHANGE,
 )
-from airflow_provider_metahub.events.topics import PLATFORM_ROUTE
 
 PLATFORM_EVENTS = {"entityChangeEvent": ENTITY_CHANGE, "relationshipChangeEvent": RELATIONSHIP_CHANGE}
 _BRANCHES = frozenset({"string", "long", "int", "boolean", "double", "float", "bytes", "array"})

@@ -9,12 +9,12 @@ from typing import Any
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError
 
 from airflow_provider_metahub.errors import MetahubError, UnavailableError
-from airflow_provider_metahub.events.avro_decoder import AvroDecoder
+from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kafka_consumer import KafkaConsumer, Partition, origin_of, topic_partitions
+from airflow_provider_metahub.events.kafka.avro import AvroDecoder
+from airflow_provider_metahub.events.kafka.consumer import KafkaConsumer, Partition, origin_of, topic_partitions
 from airflow_provider_metahub.events.reader import Cursor, CursorExpiredError, EventReader
-from airflow_provider_metahub.events.records import Undecodable
 from airflow_provider_metahub.transport.kafka import KafkaConnection, SchemaRegistry
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from threading import Event
 from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.poll_route import Page, poll
-from airflow_provider_metahub.events.saved_offsets import RESOURCE_TYPE, Place, SavedOffsets
+from airflow_provider_metahub.events.http.poll import Page, poll
+from airflow_provider_metahub.events.http.saved_offsets import RESOURCE_TYPE, Place, SavedOffsets
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
 from airflow_provider_metahub.events.topics import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpSession, RestConfig

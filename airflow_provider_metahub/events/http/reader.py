@@ -5,11 +5,11 @@ import math
 import time
 from collections import deque
 
+from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.poll_route import poll
+from airflow_provider_metahub.events.http.poll import poll
 from airflow_provider_metahub.events.reader import Cursor, CursorExpiredError, EventReader
-from airflow_provider_metahub.events.records import Undecodable
 from airflow_provider_metahub.events.topics import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpConfig, HttpSession
 

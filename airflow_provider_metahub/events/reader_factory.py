@@ -29,10 +29,10 @@ def open_reader(
     """
     topics = topics_for(wanted.event_types, topic_routes or STANDARD_TOPICS)
     if isinstance(source, HttpConfig):
-        from airflow_provider_metahub.events.http_reader import HttpReader
+        from airflow_provider_metahub.events.http.reader import HttpReader
 
         return HttpReader(source, wanted, list(topics.values()), _start("http", since, cursor))
-    from airflow_provider_metahub.events.kafka_reader import KafkaReader
+    from airflow_provider_metahub.events.kafka.reader import KafkaReader
 
     return KafkaReader(source, wanted, topics, _start("kafka", since, cursor))
 

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from airflow_provider_metahub.errors import RejectedError, UnavailableError
+from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, from_avro_json
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.reader import CursorExpiredError
-from airflow_provider_metahub.events.records import MALFORMED, Undecodable, from_avro_json
 from airflow_provider_metahub.events.topics import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpSession
 

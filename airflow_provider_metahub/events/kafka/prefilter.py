@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub.events.decoding import PLATFORM_EVENTS
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kinds import CHANGE_LOG, EVENT_CLASSES
-from airflow_provider_metahub.events.records import PLATFORM_EVENTS
+from airflow_provider_metahub.events.types import CHANGE_LOG, EVENT_CLASSES
 
 # True for a framed message that cannot match. Anything unusual passes, so that the full decode reads or reports it.
 Screen = Callable[[bytes], bool]

@@ -128,7 +128,7 @@ def test_reads_with_an_oauth_token(stream):
 
 
 def test_a_wrong_password_is_not_taken_for_an_outage(stream, monkeypatch):
-    monkeypatch.setattr("airflow_provider_metahub.events.kafka_consumer.TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("airflow_provider_metahub.events.kafka.consumer.TIMEOUT_SECONDS", 1)
     settings = {"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN"}
     settings |= {"sasl.username": stream.broker.user, "sasl.password": "mistyped"}
 

@@ -11,7 +11,7 @@ from typing import Any
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError, KafkaException, TopicPartition
 
 from airflow_provider_metahub.errors import ConfigError, MetahubError, UnavailableError
-from airflow_provider_metahub.events.kafka_consumer import (
+from airflow_provider_metahub.events.kafka.consumer import (
     TIMEOUT_SECONDS,
     KafkaConsumer,
     Partition,

@@ -1,0 +1,1 @@
+"""Events from the catalog's HTTP poll route, for users who cannot reach the broker."""

@@ -1,0 +1,1 @@
+"""Events from DataHub's Kafka topics."""
