@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from airflow_provider_metahub.model.tables import canonical_platform
+from airflow_provider_metahub.sql.analysis.results import ColumnEdge, Summary
+from airflow_provider_metahub.sql.analysis.session import Naming, Schemas, Session
 from airflow_provider_metahub.sql.limits import MAX_SCRIPT_CHARS, Budget
 from airflow_provider_metahub.sql.platforms import rules_of
-from airflow_provider_metahub.sql.results import ColumnEdge, Summary
-from airflow_provider_metahub.sql.session import Naming, Schemas, Session
 from airflow_provider_metahub.sql.steps import Problem, Statement
 
 
@@ -55,7 +55,7 @@ def parse_lineage(
         statements = [Statement(1, (refusal,))]
     else:
         # sqlglot is slow to import, and most tasks run no SQL.
-        from airflow_provider_metahub.sql.reader import read_script
+        from airflow_provider_metahub.sql.parsing.script import read_script
 
         statements = read_script(texts, naming.rules, timeout_seconds)
     return _Script(statements, naming, timeout_seconds).follow({} if schemas is None else schemas)
@@ -68,7 +68,7 @@ class _Script:
     timeout_seconds: float
 
     def follow(self, schemas: Schemas) -> SqlLineage:
-        from airflow_provider_metahub.sql.runner import Runner
+        from airflow_provider_metahub.sql.analysis.runner import Runner
 
         session, budget = Session(self.naming, schemas), Budget(self.timeout_seconds / 2)
         Runner(session, budget).play(self.statements)

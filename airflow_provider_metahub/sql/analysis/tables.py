@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from airflow_provider_metahub.sql.relations import Field, Origin, Relation, Star
+from airflow_provider_metahub.sql.analysis.relations import Field, Origin, Relation, Star
 
 
 @dataclass(eq=False)

@@ -5,29 +5,29 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sqlglot.tokenizer_core import TokenType
 
-from airflow_provider_metahub.sql import commands, splitting, transfers
-from airflow_provider_metahub.sql.creation import read_create
-from airflow_provider_metahub.sql.grammar import Grammar
 from airflow_provider_metahub.sql.limits import MAX_BODY_DEPTH, MAX_PARSED_CHARS, Budget, LimitError
 from airflow_provider_metahub.sql.names import UnparsedError, UnreadableError
-from airflow_provider_metahub.sql.outlines import outline
-from airflow_provider_metahub.sql.phrases import Phrase
+from airflow_provider_metahub.sql.parsing import commands, loads_and_exports, splitting
+from airflow_provider_metahub.sql.parsing.create import read_create
+from airflow_provider_metahub.sql.parsing.dialect_rewrites import respelt
+from airflow_provider_metahub.sql.parsing.fallback import outline
+from airflow_provider_metahub.sql.parsing.grammar import Grammar
+from airflow_provider_metahub.sql.parsing.token_cursor import Phrase
 from airflow_provider_metahub.sql.platforms import Rules
-from airflow_provider_metahub.sql.respelling import respelt
 from airflow_provider_metahub.sql.steps import Declare, Problem, Run, Statement, Step
 
 _PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _READERS: dict[str, Callable[[Phrase], list[Step]]] = {
     "ALTER": commands.read_alter,
-    "BULK": transfers.read_bulk_insert,
+    "BULK": loads_and_exports.read_bulk_insert,
     "CACHE": read_create,
-    "COPY": transfers.read_copy,
+    "COPY": loads_and_exports.read_copy,
     "CREATE": read_create,
     "DECLARE": commands.read_declare,
     "DROP": commands.read_drop,
     "EXCHANGE": commands.read_exchange,
-    "EXPORT": transfers.read_export,
-    "LOAD": transfers.read_load,
+    "EXPORT": loads_and_exports.read_export,
+    "LOAD": loads_and_exports.read_load,
     "REFRESH": commands.read_refresh,
     "RENAME": commands.read_rename,
     "RESET": commands.read_reset,
@@ -35,7 +35,7 @@ _READERS: dict[str, Callable[[Phrase], list[Step]]] = {
     "SET": commands.read_set,
     "TRUNCATE": commands.read_truncate,
     "UNDROP": commands.read_restore,
-    "UNLOAD": transfers.read_unload,
+    "UNLOAD": loads_and_exports.read_unload,
 }
 _WITHOUT_LINEAGE = re.compile(
     "ABORT|ADD|ANALYSE|ANALYZE|ASSERT|ATTACH|BEGIN|BREAK|CHECK|CHECKPOINT|CLOSE|CLUSTER|COLLECT|COMMENT|COMMIT|COMPUTE|"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from airflow_provider_metahub.sql.names import Word, location_of
-from airflow_provider_metahub.sql.phrases import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
 from airflow_provider_metahub.sql.steps import Create, Node, Run, Step, Transfer
 
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})

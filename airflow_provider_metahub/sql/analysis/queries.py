@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql import expressions, targets
+from airflow_provider_metahub.sql.analysis import expressions, targets
+from airflow_provider_metahub.sql.analysis.from_clause import add_joins, add_source, alias_columns, matched
+from airflow_provider_metahub.sql.analysis.relations import Field, Origins, Relation, Star, merged, stacked
+from airflow_provider_metahub.sql.analysis.scopes import Scope
+from airflow_provider_metahub.sql.analysis.session import Session
+from airflow_provider_metahub.sql.analysis.table_references import find_references, name_of, word_of
+from airflow_provider_metahub.sql.analysis.tables import Table
 from airflow_provider_metahub.sql.limits import Budget
 from airflow_provider_metahub.sql.names import Location, UnreadableError
-from airflow_provider_metahub.sql.references import find_references, name_of, word_of
-from airflow_provider_metahub.sql.relations import Field, Origins, Relation, Star, merged, stacked
-from airflow_provider_metahub.sql.scopes import Scope
-from airflow_provider_metahub.sql.session import Session
-from airflow_provider_metahub.sql.sources import add_joins, add_source, alias_columns, matched
 from airflow_provider_metahub.sql.steps import Node
-from airflow_provider_metahub.sql.tables import Table
 
 
 class Queries:

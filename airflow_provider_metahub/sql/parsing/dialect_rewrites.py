@@ -2,7 +2,7 @@
 
 import re
 
-from airflow_provider_metahub.sql.phrases import Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import Phrase
 
 _HINT = (
     r"(?:TABLOCKX?|ROWLOCK|PAGLOCK|UPDLOCK|XLOCK|HOLDLOCK|SERIALIZABLE|READPAST|NOLOCK|KEEPIDENTITY|KEEPDEFAULTS|,) "

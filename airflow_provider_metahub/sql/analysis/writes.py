@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql import placement
-from airflow_provider_metahub.sql.queries import Queries
-from airflow_provider_metahub.sql.relations import NOTHING, Field, Relation
-from airflow_provider_metahub.sql.scopes import Scope, Source
-from airflow_provider_metahub.sql.sources import add_source, alias_columns
+from airflow_provider_metahub.sql.analysis import placement
+from airflow_provider_metahub.sql.analysis.from_clause import add_source, alias_columns
+from airflow_provider_metahub.sql.analysis.queries import Queries
+from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Relation
+from airflow_provider_metahub.sql.analysis.scopes import Scope, Source
+from airflow_provider_metahub.sql.analysis.tables import Table
+from airflow_provider_metahub.sql.analysis.targets import assignment_target, entries
 from airflow_provider_metahub.sql.steps import Node
-from airflow_provider_metahub.sql.tables import Table
-from airflow_provider_metahub.sql.targets import assignment_target, entries
 
 
 def written_rows(queries: Queries, writer: Node, target: Node, table: Table) -> list[Relation]:

@@ -1,8 +1,8 @@
 """Reading the statements that manage tables and the session."""
 
-from airflow_provider_metahub.sql.creation import column_names, is_constraint, read_create, read_query
 from airflow_provider_metahub.sql.names import Name, Word, split_name
-from airflow_provider_metahub.sql.phrases import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.create import column_names, is_constraint, read_create, read_query
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
 from airflow_provider_metahub.sql.platforms import Rules
 from airflow_provider_metahub.sql.steps import Change, Create, Declare, Drop, Rename, Run, Step, Swap, Transfer, Use
 

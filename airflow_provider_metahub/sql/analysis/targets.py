@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql.references import References
+from airflow_provider_metahub.sql.analysis.table_references import References
 from airflow_provider_metahub.sql.steps import Node
 
 

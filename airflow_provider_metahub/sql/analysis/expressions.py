@@ -7,14 +7,23 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from airflow_provider_metahub.sql.analysis.relations import (
+    NOTHING,
+    Field,
+    Origins,
+    Relation,
+    Star,
+    gap,
+    merged,
+    stacked,
+)
+from airflow_provider_metahub.sql.analysis.scopes import Scope
+from airflow_provider_metahub.sql.analysis.table_references import is_dictionary_call
 from airflow_provider_metahub.sql.limits import MAX_COLUMNS
-from airflow_provider_metahub.sql.references import is_dictionary_call
-from airflow_provider_metahub.sql.relations import NOTHING, Field, Origins, Relation, Star, gap, merged, stacked
-from airflow_provider_metahub.sql.scopes import Scope
 from airflow_provider_metahub.sql.steps import Node
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.sql.queries import Queries
+    from airflow_provider_metahub.sql.analysis.queries import Queries
 
 _PSEUDO_COLUMNS = frozenset(
     {"default", "sysdate", "systimestamp", "rownum", "rowid", "current_user", "session_user", "current_role"}

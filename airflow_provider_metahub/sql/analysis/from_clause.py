@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql.references import function_name
-from airflow_provider_metahub.sql.relations import NOTHING, Field, Relation, Star, gap
-from airflow_provider_metahub.sql.scopes import Scope, Source
+from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Relation, Star, gap
+from airflow_provider_metahub.sql.analysis.scopes import Scope, Source
+from airflow_provider_metahub.sql.analysis.table_references import function_name
 from airflow_provider_metahub.sql.steps import Node
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.sql.queries import Queries
+    from airflow_provider_metahub.sql.analysis.queries import Queries
 
 _ONE_VALUE_CALLS = ("unnest", "explod", "generate", "json", "regexp_split", "string_split", "string_to_table")
 _GENERATORS = (*_ONE_VALUE_CALLS, "range", "numbers", "sequence", "split", "strtok", "stack", "inline", "flatten")

@@ -1,8 +1,8 @@
 """Reading bulk loads and exports. Their options, which often hold credentials, are never looked at."""
 
-from airflow_provider_metahub.sql.creation import column_names, read_query, read_rows
 from airflow_provider_metahub.sql.names import Location, Name, location_of
-from airflow_provider_metahub.sql.phrases import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.create import column_names, read_query, read_rows
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
 from airflow_provider_metahub.sql.steps import Run, Step, Transfer
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-from airflow_provider_metahub.sql.grammar import Grammar
 from airflow_provider_metahub.sql.names import Name, UnreadableError, Word, split_name
+from airflow_provider_metahub.sql.parsing.grammar import Grammar
 from airflow_provider_metahub.sql.steps import Node
 
 STRING = "<string>"

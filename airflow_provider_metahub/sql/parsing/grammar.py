@@ -7,8 +7,8 @@ from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from airflow_provider_metahub.sql.array_paths import unnest_array_paths
 from airflow_provider_metahub.sql.names import UnparsedError
+from airflow_provider_metahub.sql.parsing.array_paths import unnest_array_paths
 from airflow_provider_metahub.sql.platforms import ARRAY_PATH_DIALECTS
 from airflow_provider_metahub.sql.steps import Node
 

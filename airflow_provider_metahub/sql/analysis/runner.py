@@ -5,17 +5,17 @@ from functools import partial
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql import placement, targets
 from airflow_provider_metahub.sql import steps as kinds
+from airflow_provider_metahub.sql.analysis import placement, targets
+from airflow_provider_metahub.sql.analysis.queries import Queries
+from airflow_provider_metahub.sql.analysis.relations import Field, Relation
+from airflow_provider_metahub.sql.analysis.session import Session
+from airflow_provider_metahub.sql.analysis.table_references import name_of
+from airflow_provider_metahub.sql.analysis.tables import Table
+from airflow_provider_metahub.sql.analysis.writes import written_rows
 from airflow_provider_metahub.sql.limits import Budget, LimitError
 from airflow_provider_metahub.sql.names import Location, Name, Word
-from airflow_provider_metahub.sql.queries import Queries
-from airflow_provider_metahub.sql.references import name_of
-from airflow_provider_metahub.sql.relations import Field, Relation
-from airflow_provider_metahub.sql.session import Session
 from airflow_provider_metahub.sql.steps import Node
-from airflow_provider_metahub.sql.tables import Table
-from airflow_provider_metahub.sql.writes import written_rows
 
 
 class Runner:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from airflow_provider_metahub.sql.phrases import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
 
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _STARTS = _WRITES | {"SELECT", "WITH", "CREATE", "DROP", "ALTER", "TRUNCATE", "CALL", "EXEC", "EXECUTE", "DECLARE"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from airflow_provider_metahub.sql.limits import MAX_COLUMNS, LimitError
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.sql.tables import Version
+    from airflow_provider_metahub.sql.analysis.tables import Version
 
 
 class Origin(NamedTuple):

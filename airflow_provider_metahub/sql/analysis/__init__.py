@@ -1,0 +1,1 @@
+"""From the steps of a script to its lineage."""
