@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from airflow_provider_metahub.config.base import Config
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.delivery.context import PipelineContext, RecordEnvelope, WriteCallback
-from airflow_provider_metahub.delivery.failed import FailedRecords
+from airflow_provider_metahub.delivery.failed_records import FailedRecords
 from airflow_provider_metahub.delivery.report import SinkReport
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError
 from airflow_provider_metahub.model.files import encode_line

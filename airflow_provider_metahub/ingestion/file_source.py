@@ -15,7 +15,7 @@ from pydantic import AliasChoices, Field, field_validator
 
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError, MetahubError, ObsoleteRecordError
 from airflow_provider_metahub.ingestion.options import NotBuiltInError
-from airflow_provider_metahub.ingestion.retired import without_retired_fields
+from airflow_provider_metahub.ingestion.retired_fields import without_retired_fields
 from airflow_provider_metahub.ingestion.source import Source, SourceConfig
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.files import read_records

@@ -14,11 +14,11 @@ from airflow_provider_metahub.config import expand_variables, redact, register_s
 from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.delivery import PipelineContext, SinkReport
 from airflow_provider_metahub.errors import ConfigError, DeliveryError, MetahubError
-from airflow_provider_metahub.ingestion import summary
 from airflow_provider_metahub.ingestion.destination import choose_destination
 from airflow_provider_metahub.ingestion.plugins import create_source, create_transformer
 from airflow_provider_metahub.ingestion.recipe import Flags, Recipe, new_run_id
-from airflow_provider_metahub.ingestion.reporting import Reporting
+from airflow_provider_metahub.ingestion.reporting import summary
+from airflow_provider_metahub.ingestion.reporting.reporters import Reporting
 from airflow_provider_metahub.ingestion.transfer import Transfer, describe
 from airflow_provider_metahub.transport.settings import RestConfig
 

@@ -26,9 +26,9 @@ _SOURCES = Registry(
     "source",
     {
         "file": f"{__package__}.file_source:FileSource",
-        "mariadb": f"{__package__}.databases.mysql:MariaDbSource",
-        "mysql": f"{__package__}.databases.mysql:MySqlSource",
-        "postgres": f"{__package__}.databases.postgres:PostgresSource",
+        "mariadb": f"{__package__}.databases.mysql.source:MariaDbSource",
+        "mysql": f"{__package__}.databases.mysql.source:MySqlSource",
+        "postgres": f"{__package__}.databases.postgres.source:PostgresSource",
         "sqlalchemy": f"{__package__}.databases.generic:SqlAlchemySource",
     },
 )

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.options import NativeConfig
-from airflow_provider_metahub.ingestion.report import SourceReport
+from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 
 if TYPE_CHECKING:
     from airflow_provider_metahub.delivery import PipelineContext

@@ -11,7 +11,7 @@ from airflow.providers.common.compat.sdk import BaseOperator
 
 from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.ingestion.hidden import hide, is_file_name, reveal
+from airflow_provider_metahub.operators.recipe_secrets import hide, is_file_name, reveal
 
 if TYPE_CHECKING:
     from airflow_provider_metahub.ingestion import Pipeline

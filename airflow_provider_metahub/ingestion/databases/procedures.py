@@ -9,7 +9,7 @@ from airflow_provider_metahub.ingestion.databases.entities import Entities
 from airflow_provider_metahub.ingestion.databases.names import Names
 from airflow_provider_metahub.ingestion.databases.parsing import Parser, incomplete
 from airflow_provider_metahub.ingestion.databases.views import column_edges
-from airflow_provider_metahub.ingestion.report import SourceReport
+from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 from airflow_provider_metahub.model import Proposal, aspects
 from airflow_provider_metahub.model.records import Aspect
 

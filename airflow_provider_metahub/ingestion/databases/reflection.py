@@ -22,7 +22,7 @@ from airflow_provider_metahub.ingestion.databases.catalog import (
 )
 from airflow_provider_metahub.ingestion.databases.connections import reason
 from airflow_provider_metahub.ingestion.databases.options import DatabaseConfig
-from airflow_provider_metahub.ingestion.report import SourceReport
+from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from airflow_provider_metahub.ingestion.databases.catalog import Table, View
 from airflow_provider_metahub.ingestion.databases.names import Names
 from airflow_provider_metahub.ingestion.databases.parsing import Parser, incomplete
-from airflow_provider_metahub.ingestion.report import SourceReport
+from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 from airflow_provider_metahub.model import Proposal, aspects
 from airflow_provider_metahub.model.patches import UpstreamLineagePatch
 

@@ -3,8 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from airflow_provider_metahub.ingestion.databases.mysql_types import column_type
-from airflow_provider_metahub.ingestion.databases.mysql_views import create_statement
+from airflow_provider_metahub.ingestion.databases.mysql.types import column_type
+from airflow_provider_metahub.ingestion.databases.mysql.views import create_statement
 from tests.ingestion.databases.running import login, ours, unique
 
 

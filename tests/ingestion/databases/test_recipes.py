@@ -15,8 +15,8 @@ import yaml
 from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.ingestion import Pipeline
-from airflow_provider_metahub.ingestion.databases.mysql import MySqlSource
-from airflow_provider_metahub.ingestion.databases.postgres import PostgresSource
+from airflow_provider_metahub.ingestion.databases.mysql.source import MySqlSource
+from airflow_provider_metahub.ingestion.databases.postgres.source import PostgresSource
 from tests.ingestion.databases.running import login, ours, recipe, unique
 from tests.support.manual import example
 

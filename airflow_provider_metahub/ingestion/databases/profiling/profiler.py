@@ -18,7 +18,7 @@ from airflow_provider_metahub.ingestion.databases.connections import reason
 from airflow_provider_metahub.ingestion.databases.names import Names
 from airflow_provider_metahub.ingestion.databases.profiling import statements
 from airflow_provider_metahub.ingestion.databases.profiling.columns import ColumnProfiler
-from airflow_provider_metahub.ingestion.report import SourceReport
+from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 from airflow_provider_metahub.model import Proposal, aspects
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from airflow_provider_metahub.ingestion.databases.catalog import Database
-from airflow_provider_metahub.ingestion.databases.mysql_catalog import CatalogReader
+from airflow_provider_metahub.ingestion.databases.mysql.reader import CatalogReader
 from airflow_provider_metahub.ingestion.databases.options import ProfilingConfig
 from airflow_provider_metahub.ingestion.databases.server import ServerConfig, ServerSource
 

@@ -15,11 +15,11 @@ from airflow_provider_metahub.ingestion.databases.catalog import (
     TableName,
     View,
 )
-from airflow_provider_metahub.ingestion.databases.mysql_types import column_type
-from airflow_provider_metahub.ingestion.databases.mysql_views import create_statement
+from airflow_provider_metahub.ingestion.databases.mysql.types import column_type
+from airflow_provider_metahub.ingestion.databases.mysql.views import create_statement
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.ingestion.databases.mysql import MySqlConfig
+    from airflow_provider_metahub.ingestion.databases.mysql.source import MySqlConfig
     from airflow_provider_metahub.ingestion.databases.server import Session
 
 # Some of these tables compare names without regard to case, and two databases may differ in nothing else.

@@ -8,7 +8,7 @@ from typing import Any
 
 from airflow_provider_metahub import __version__
 from airflow_provider_metahub.ingestion.recipe import Recipe
-from airflow_provider_metahub.ingestion.summary import problems, summarise
+from airflow_provider_metahub.ingestion.reporting.summary import problems, summarise
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.urns import escape, make_guid
 

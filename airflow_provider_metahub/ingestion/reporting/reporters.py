@@ -62,7 +62,7 @@ class Reporting:
         """Raises only where the recipe requires the history. It is not worth waiting out an outage for."""
         if report["dry_run"] or not (self._history and self._destination):
             return
-        from airflow_provider_metahub.ingestion.history import history_records
+        from airflow_provider_metahub.ingestion.reporting.history import history_records
 
         shown = json.dumps(masked(self._as_written), default=str) if self._history.report_recipe else ""
         try:

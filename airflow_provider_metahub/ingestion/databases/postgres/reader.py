@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from airflow_provider_metahub.ingestion.databases import postgres_queries as queries
 from airflow_provider_metahub.ingestion.databases.catalog import (
     Column,
     ColumnType,
@@ -19,10 +18,11 @@ from airflow_provider_metahub.ingestion.databases.catalog import (
     TableName,
     View,
 )
-from airflow_provider_metahub.ingestion.databases.postgres_types import BaseType, column_type
+from airflow_provider_metahub.ingestion.databases.postgres import queries
+from airflow_provider_metahub.ingestion.databases.postgres.types import BaseType, column_type
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.ingestion.databases.postgres import PostgresConfig
+    from airflow_provider_metahub.ingestion.databases.postgres.source import PostgresConfig
     from airflow_provider_metahub.ingestion.databases.server import Session
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from airflow_provider_metahub.config import AllowDenyPattern
 from airflow_provider_metahub.ingestion.databases.catalog import Database
-from airflow_provider_metahub.ingestion.databases.postgres_catalog import CatalogReader
+from airflow_provider_metahub.ingestion.databases.postgres.reader import CatalogReader
 from airflow_provider_metahub.ingestion.databases.server import ServerConfig, ServerSource
 
 if TYPE_CHECKING:
