@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 import airflow
 from airflow.providers.common.compat.sdk import conf
 
-from airflow_provider_metahub.delivery.outbox import Outbox
 from airflow_provider_metahub.errors import (
     AuthenticationError,
     ConfigError,
@@ -17,10 +16,11 @@ from airflow_provider_metahub.errors import (
     MetahubError,
     UnavailableError,
 )
-from airflow_provider_metahub.hooks import lineage
-from airflow_provider_metahub.hooks.connections import find_connection, read_connection
-from airflow_provider_metahub.hooks.probes import probes_of
+from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
+from airflow_provider_metahub.hooks.connection.probes import probes_of
+from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin import runtime
 
 
 class Finding(NamedTuple):
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
 
 def diagnose_lineage() -> Iterator[Finding]:
     try:
-        settings = lineage.read_settings()
+        settings = runtime.read_settings()
     except ConfigError as error:
         yield Finding("FAIL", "settings", str(error), "Correct it in airflow.cfg, or in its AIRFLOW__ variable.")
         return
@@ -42,7 +42,7 @@ def diagnose_lineage() -> Iterator[Finding]:
     yield from _listener(settings)
     token = settings.token and settings.token.get_secret_value()
     for conn_id in settings.conn_ids:
-        yield from _connection(partial(lineage.find_lineage_connection, settings, conn_id), token=token)
+        yield from _connection(partial(runtime.find_lineage_connection, settings, conn_id), token=token)
     yield from _outbox(settings)
 
 
@@ -73,7 +73,7 @@ def _listener(settings: Settings) -> Iterator[Finding]:
         yield Finding("warn", "listener", "Only [lineage] backend is on, which sees no failed task.", switch_on)
     else:
         yield Finding("FAIL", "listener", "Lineage is switched off.", switch_on)
-    if lineage.official_plugin_is_active():
+    if runtime.official_plugin_is_active():
         remedy = "Uninstall acryl-datahub-airflow-plugin, or set [datahub] enabled = False."
         yield Finding("warn", "listener", "The official plugin is active too, and writes to the same tasks.", remedy)
 
@@ -106,7 +106,7 @@ def _remedy(subject: str, error: MetahubError, conn_id: str) -> str:
 
 def _outbox(settings: Settings) -> Iterator[Finding]:
     try:
-        outbox = lineage.open_outbox(settings)
+        outbox = runtime.open_outbox(settings)
         yield from _backlog(outbox)
         _try_writing(outbox)
     except MetahubError as error:
@@ -115,7 +115,7 @@ def _outbox(settings: Settings) -> Iterator[Finding]:
     executor = conf.get("core", "executor", fallback="")
     in_pod = "KUBERNETES_SERVICE_HOST" in os.environ or "Kubernetes" in executor
     is_local = all(name.strip().endswith(("LocalExecutor", "SequentialExecutor")) for name in executor.split(","))
-    if lineage.outbox_folder(settings) is None:
+    if runtime.outbox_folder(settings) is None:
         yield Finding("ok", "durability", "The outbox is in object storage.")
     elif is_local and not in_pod:
         yield Finding("ok", "durability", "The outbox is on the machine that runs the scheduler and the tasks.")

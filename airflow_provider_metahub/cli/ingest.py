@@ -62,7 +62,7 @@ def ingest(path: str, conn_id: str | None, test_source_connection: bool, **optio
 
 def _airflow_connection(conn_id: str) -> Any:
     read_connections_from_database()
-    from airflow_provider_metahub.hooks.connections import find_connection
+    from airflow_provider_metahub.hooks.connection.lookup import find_connection
 
     return find_connection(conn_id)
 

@@ -17,8 +17,8 @@ def outbox() -> None:
 @outbox.command("list")
 def list_entries() -> None:
     """Show what is waiting, oldest first."""
-    from airflow_provider_metahub.hooks.lineage import open_outbox, read_settings
-    from airflow_provider_metahub.lineage.snapshots import Report
+    from airflow_provider_metahub.lineage.report import Report
+    from airflow_provider_metahub.plugin.runtime import open_outbox, read_settings
 
     box = open_outbox(read_settings())
     entries = box.entries()
@@ -37,7 +37,7 @@ def list_entries() -> None:
 @outbox.command()
 def drain() -> None:
     """Deliver what is waiting. Exit 1 if anything stays or is rejected."""
-    from airflow_provider_metahub.hooks.lineage import drain_outbox
+    from airflow_provider_metahub.plugin.runtime import drain_outbox
 
     drained = drain_outbox()
     if drained.waiting or drained.rejected:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from airflow_provider_metahub.hooks.connection.widgets import field_behaviour, form_widgets
 from airflow_provider_metahub.hooks.metahub import MetahubHook
-from airflow_provider_metahub.hooks.widgets import field_behaviour, form_widgets
 from airflow_provider_metahub.provider_info.forms import KAFKA_FORM
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.providers.common.compat.sdk import BaseHook
 
 from airflow_provider_metahub.errors import ConfigError, MetahubError
-from airflow_provider_metahub.hooks.widgets import field_behaviour, form_widgets
+from airflow_provider_metahub.hooks.connection.widgets import field_behaviour, form_widgets
 from airflow_provider_metahub.provider_info.forms import REST_FORM
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class MetahubHook(BaseHook):
         return config
 
     def make_emitter(self) -> Emitter:
-        from airflow_provider_metahub.hooks.connections import open_emitter
+        from airflow_provider_metahub.hooks.connection.lookup import open_emitter
 
         return open_emitter(self._settings)
 
@@ -63,7 +63,7 @@ class MetahubHook(BaseHook):
         return self._sink_class(self._sink_config(options), PipelineContext(run_id=run_id))
 
     def make_client(self) -> MetahubClient:
-        from airflow_provider_metahub.hooks.connections import open_client
+        from airflow_provider_metahub.hooks.connection.lookup import open_client
 
         if client := open_client(self._settings):
             return client
@@ -78,7 +78,7 @@ class MetahubHook(BaseHook):
 
     def test_connection(self) -> tuple[bool, str]:
         """Prove the address and the token, or the brokers, the topic and the registry. Nothing is written."""
-        from airflow_provider_metahub.hooks.probes import probes_of
+        from airflow_provider_metahub.hooks.connection.probes import probes_of
 
         try:
             return True, " ".join(probe() for _, probe in probes_of(self._settings))
@@ -87,7 +87,7 @@ class MetahubHook(BaseHook):
 
     @cached_property
     def _settings(self) -> RestConfig | KafkaEmitterConfig:
-        from airflow_provider_metahub.hooks.connections import find_connection, read_connection
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
 
         return read_connection(find_connection(self.conn_id))
 

@@ -9,8 +9,8 @@ from airflow_provider_metahub.hooks.check_tasks import AssertionTask, CheckTask,
 
 class _CheckOperator(CheckTask):
     def execute(self, context: Any) -> bool:
-        from airflow_provider_metahub.hooks.connections import find_connection
-        from airflow_provider_metahub.hooks.waits import open_catalog
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection
+        from airflow_provider_metahub.triggers.waits import open_catalog
 
         if self._is_silenced(context):
             return True

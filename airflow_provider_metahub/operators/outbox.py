@@ -12,7 +12,7 @@ class DrainOutboxOperator(BaseOperator):
 
     def execute(self, context: Any) -> dict[str, int]:
         # Imported here because DAG files are parsed far more often than they run.
-        from airflow_provider_metahub.hooks.lineage import drain_outbox
+        from airflow_provider_metahub.plugin.runtime import drain_outbox
 
         drained = drain_outbox()
         self.log.info("%s", drained)

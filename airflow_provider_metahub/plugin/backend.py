@@ -3,7 +3,7 @@
 from typing import Any
 
 from airflow_provider_metahub._compat.lineage_backend import LineageBackend
-from airflow_provider_metahub.lineage.boundary import contained
+from airflow_provider_metahub.lineage.guards import contained
 
 
 class MetahubLineageBackend(LineageBackend):
@@ -15,9 +15,9 @@ class MetahubLineageBackend(LineageBackend):
     def send_lineage(self, operator: Any, inlets: Any = None, outlets: Any = None, context: Any = None) -> None:
         with contained("recording lineage"):
             # Airflow makes the backend before its own models exist.
-            from airflow_provider_metahub.hooks.lineage import read_settings
-            from airflow_provider_metahub.plugin.attempt import Attempt
-            from airflow_provider_metahub.plugin.reports import Reports
+            from airflow_provider_metahub.plugin.recording.build_reports import Reports
+            from airflow_provider_metahub.plugin.recording.task_attempt import Attempt
+            from airflow_provider_metahub.plugin.runtime import read_settings
 
             settings = read_settings()
             if not settings.enabled and settings.dag_filter_str.allowed(operator.dag_id):

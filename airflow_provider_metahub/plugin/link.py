@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 
 from airflow.providers.common.compat.sdk import BaseOperatorLink
 
-from airflow_provider_metahub.lineage.boundary import contained
+from airflow_provider_metahub.lineage.guards import contained
 
 _LOOKUP_SECONDS = 10
 _SERVER_PORT, _FRONTEND_PORT = 8080, 9002
@@ -17,8 +17,8 @@ class CatalogLink(BaseOperatorLink):
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
         """Empty, which disables the link, for a DAG that is not recorded or where no address is known."""
         with contained("making the catalog link"):
-            from airflow_provider_metahub.hooks.lineage import read_settings
             from airflow_provider_metahub.lineage.threads import within
+            from airflow_provider_metahub.plugin.runtime import read_settings
 
             settings = read_settings()
             if settings.dag_filter_str.allowed(ti_key.dag_id):
@@ -39,8 +39,8 @@ def frontend_of(server: str) -> str:
 
 
 def _first_site(settings: Any) -> str | None:
-    from airflow_provider_metahub.hooks.fields import is_kafka, rest_options
-    from airflow_provider_metahub.hooks.lineage import find_lineage_connection
+    from airflow_provider_metahub.hooks.connection.fields import is_kafka, rest_options
+    from airflow_provider_metahub.plugin.runtime import find_lineage_connection
 
     connections = (find_lineage_connection(settings, conn_id) for conn_id in settings.conn_ids)
     return next((frontend_of(rest_options(one)["server"]) for one in connections if not is_kafka(one)), None)

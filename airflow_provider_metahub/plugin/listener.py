@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import hookimpl
 
-from airflow_provider_metahub.lineage.boundary import contained
+from airflow_provider_metahub.lineage.guards import contained
 
 
 class Listener:
@@ -62,7 +62,7 @@ class Listener:
     def _record(self, event: str, *arguments: Any) -> None:
         with contained(f"recording lineage ({event.replace('_', ' ')})"):
             if self._recorder is None:
-                from airflow_provider_metahub.plugin.recorder import Recorder
+                from airflow_provider_metahub.plugin.recording.dispatch import Recorder
 
                 self._recorder = Recorder()
             getattr(self._recorder, event)(*arguments)

@@ -11,9 +11,9 @@ from airflow_provider_metahub.sensors.base import DeferrableSensor
 
 class _CheckSensor(CheckTask, DeferrableSensor):
     def poke(self, context: Any) -> PokeReturnValue:
-        from airflow_provider_metahub.hooks.connections import find_connection
-        from airflow_provider_metahub.hooks.waits import CheckWait
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection
         from airflow_provider_metahub.triggers.deferred import CheckWaitTrigger
+        from airflow_provider_metahub.triggers.waits import CheckWait
 
         if self._is_silenced(context):
             return PokeReturnValue(True, True)

@@ -47,9 +47,9 @@ class MetahubEventSensor(DeferrableSensor):
         return super().execute(context)
 
     def poke(self, context: Any) -> PokeReturnValue:
-        from airflow_provider_metahub.hooks.connections import find_connection
-        from airflow_provider_metahub.hooks.waits import EventWait
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection
         from airflow_provider_metahub.triggers.deferred import EventWaitTrigger
+        from airflow_provider_metahub.triggers.waits import EventWait
 
         query = self._query(context)
         self.log.info("Looking for %(event_type)s since %(since)s that matches %(event)s", query)
@@ -61,7 +61,7 @@ class MetahubEventSensor(DeferrableSensor):
         return PokeReturnValue(found is not None, found)
 
     def _query(self, context: Any) -> dict[str, Any]:
-        from airflow_provider_metahub.hooks.event_options import filter_text, time_text
+        from airflow_provider_metahub.triggers.event_options import filter_text, time_text
 
         since = timedelta(0) if self.since is None else self.since
         if isinstance(since, timedelta):

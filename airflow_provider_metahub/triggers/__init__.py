@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from airflow_provider_metahub._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.triggers.delivered import triggering_events
-    from airflow_provider_metahub.triggers.watcher import MetahubEventTrigger
+    from airflow_provider_metahub.triggers.asset_events import triggering_events
+    from airflow_provider_metahub.triggers.asset_watcher import MetahubEventTrigger
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "MetahubEventTrigger": "watcher",
-            "triggering_events": "delivered",
+            "MetahubEventTrigger": "asset_watcher",
+            "triggering_events": "asset_events",
         },
     )
 

@@ -9,9 +9,9 @@ from typing import Any
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 
 from airflow_provider_metahub.errors import MetahubError
-from airflow_provider_metahub.hooks.connections import find_connection_async
-from airflow_provider_metahub.hooks.waits import CheckWait, EventWait, Wait
+from airflow_provider_metahub.hooks.connection.lookup import find_connection_async
 from airflow_provider_metahub.triggers.thread import OwnThread
+from airflow_provider_metahub.triggers.waits import CheckWait, EventWait, Wait
 
 # A read lasts its full time even when an event comes, so this bounds the delay.
 LONGEST_READ_SECONDS = 5

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from airflow_provider_metahub.events import CursorExpiredError, EventFilter
-from airflow_provider_metahub.hooks.connections import open_event_reader
+from airflow_provider_metahub.hooks.connection.lookup import open_event_reader
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@ import uuid
 import fsspec
 import pytest
 
-from airflow_provider_metahub.delivery.outbox import Outbox
-from airflow_provider_metahub.delivery.outbox_stores import Bucket, Folder
 from airflow_provider_metahub.errors import DeliveryError
+from airflow_provider_metahub.lineage.sending.outbox import Outbox
+from airflow_provider_metahub.lineage.sending.outbox_stores import Bucket, Folder
 
 
 @pytest.fixture(params=["folder", "bucket"])

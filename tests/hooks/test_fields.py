@@ -6,7 +6,7 @@ import json
 import pytest
 
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.hooks.connections import find_connection, find_connection_async, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import find_connection, find_connection_async, read_connection
 from airflow_provider_metahub.provider_info.forms import KAFKA_FORM, REST_FORM
 
 CALLBACK = "tests.support.services:oauth_token"

@@ -5,7 +5,7 @@ import pytest
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 from airflow_provider_metahub.events import EventFilter
 from airflow_provider_metahub.hooks import MetahubHook
-from airflow_provider_metahub.hooks.connections import find_connection, open_event_reader, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_event_reader, read_connection
 from airflow_provider_metahub.sandbox import Sandbox
 from scripts.servers.processes import free_ports
 from tests.delivery.sinks import write_all

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
-from airflow_provider_metahub.lineage.snapshots import Dag, Task
+from airflow_provider_metahub.lineage.report import Dag, Task
 from airflow_provider_metahub.model import JobLineagePatch, OwnersPatch, TagsPatch, make_dataset_urn
 from airflow_provider_metahub.transport import MetahubRestEmitter
 from tests.lineage.world import DAG, LOAD, attempt, dag_end, dag_start, report, task_end, task_start, whole_run

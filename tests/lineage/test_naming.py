@@ -4,10 +4,10 @@ import pytest
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.lineage import Dataset, Urn
-from airflow_provider_metahub.lineage.findings import Findings
 from airflow_provider_metahub.lineage.masking import bare_uri, mask_credentials, mask_literals
-from airflow_provider_metahub.lineage.naming import Namer
-from airflow_provider_metahub.lineage.snapshots import Observed, Script
+from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
+from airflow_provider_metahub.lineage.report import Observed, Script
 from tests.lineage.world import settings
 from tests.support.manual import example
 from tests.support.needs import ROOT

@@ -7,9 +7,9 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from airflow_provider_metahub.lineage import background
-from airflow_provider_metahub.lineage.background import Background
-from airflow_provider_metahub.lineage.snapshots import Observed, Script, Task
+from airflow_provider_metahub.lineage.report import Observed, Script, Task
+from airflow_provider_metahub.lineage.sending import background
+from airflow_provider_metahub.lineage.sending.background import Background
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.lineage.world import LOAD, World, contents, dag_start, task_end, task_start, whole_run
 from tests.plugin.recorded import events

@@ -5,13 +5,13 @@ import uuid
 from collections import Counter
 from functools import partial
 
-from airflow_provider_metahub.delivery.outbox import Outbox
-from airflow_provider_metahub.delivery.outbox_stores import Folder
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.lineage.catalog import Catalog
-from airflow_provider_metahub.lineage.courier import Courier
+from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
+from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog
+from airflow_provider_metahub.lineage.sending.outbox import Outbox
+from airflow_provider_metahub.lineage.sending.outbox_stores import Folder
+from airflow_provider_metahub.lineage.sending.sender import Courier
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Dag, Observed, Report, Run, Script, Task
 from airflow_provider_metahub.testing import RecordedDag
 from airflow_provider_metahub.transport import MetahubClient, MetahubRestEmitter
 

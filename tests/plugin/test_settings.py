@@ -32,7 +32,7 @@ def configure(monkeypatch):
 
 
 def read_settings():
-    from airflow_provider_metahub.hooks.lineage import read_settings
+    from airflow_provider_metahub.plugin.runtime import read_settings
 
     return read_settings()
 
@@ -76,7 +76,7 @@ def test_a_bad_inherited_option_says_where_it_is(configure):
 
 
 def test_both_plugins_at_once_give_a_warning(configure, monkeypatch, tmp_path, caplog):
-    from airflow_provider_metahub.plugin.recorder import Recorder
+    from airflow_provider_metahub.plugin.recording.dispatch import Recorder
 
     (tmp_path / "datahub_airflow_plugin.py").touch()
     monkeypatch.syspath_prepend(tmp_path)

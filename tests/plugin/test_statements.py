@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from airflow_provider_metahub.lineage.findings import Findings
-from airflow_provider_metahub.lineage.naming import Namer
-from airflow_provider_metahub.lineage.snapshots import Observed
+from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
+from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.model import Urn
 from tests.lineage.world import settings
 
@@ -41,8 +41,8 @@ def ran(conn_id, sql, **reported):
 
 def flow(task, *hook_entries, **options):
     """Such as `platform:read > platform:written`."""
-    from airflow_provider_metahub.plugin.bigquery import moved_by_job
-    from airflow_provider_metahub.plugin.statements import scripts_of
+    from airflow_provider_metahub.plugin.extraction.bigquery import moved_by_job
+    from airflow_provider_metahub.plugin.extraction.sql import scripts_of
 
     moved, scripts = moved_by_job(task), scripts_of(task, hook_entries, settings(**options))
     observed = Observed(inlets=moved.inlets, outlets=moved.outlets, scripts=scripts)

@@ -23,7 +23,7 @@ def triggers(monkeypatch):
     from airflow_provider_metahub import triggers
 
     monkeypatch.setattr("airflow_provider_metahub.triggers.feed.READ_SECONDS", 0.1)
-    monkeypatch.setattr("airflow_provider_metahub.triggers.follower.LONGEST_PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr("airflow_provider_metahub.triggers.watcher_loop.LONGEST_PAUSE_SECONDS", 0.1)
     return triggers
 
 
@@ -131,7 +131,7 @@ def test_an_expired_cursor_fails_a_run_and_the_watcher_goes_on(triggers, watcher
 
     payloads = asyncio.run(scenario(Catalog(sandbox), State()))
 
-    monkeypatch.setattr("airflow_provider_metahub.triggers.delivered.asset_events_between", lambda *_: [])
+    monkeypatch.setattr("airflow_provider_metahub.triggers.asset_events.asset_events_between", lambda *_: [])
     updates = [
         SimpleNamespace(extra={"payload": payload}) for payload in [*payloads, payloads[-1], "of another trigger"]
     ]

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from airflow_provider_metahub.errors import InvalidRecordError
-from airflow_provider_metahub.lineage import edges, runs
-from airflow_provider_metahub.lineage.definitions import FLOW_ASPECTS, JOB_ASPECTS, Definitions
-from airflow_provider_metahub.lineage.findings import Findings, Lineage, Schemas
-from airflow_provider_metahub.lineage.naming import Namer
+from airflow_provider_metahub.lineage.proposals import edges, runs
+from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.flows_and_jobs import FLOW_ASPECTS, JOB_ASPECTS, Definitions
+from airflow_provider_metahub.lineage.proposals.task_lineage import Findings, Lineage, Schemas
+from airflow_provider_metahub.lineage.proposals.writes import Writes
+from airflow_provider_metahub.lineage.report import Observed, Report, Task
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Observed, Report, Task
-from airflow_provider_metahub.lineage.writes import Writes
 from airflow_provider_metahub.model.urns import Urn, validate_urn
 
 log = logging.getLogger(__name__)

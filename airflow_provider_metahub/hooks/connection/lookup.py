@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.providers.common.compat.sdk import AirflowNotFoundException, BaseHook
 
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.hooks.fields import is_kafka, rest_options
+from airflow_provider_metahub.hooks.connection.fields import is_kafka, rest_options
 from airflow_provider_metahub.transport.settings import RestConfig
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def read_connection(connection: Any, **rest_overrides: Any) -> RestConfig | Kafk
     """
     where = f"connection {connection.conn_id!r}"
     if is_kafka(connection):
-        from airflow_provider_metahub.hooks.kafka_fields import kafka_options
+        from airflow_provider_metahub.hooks.connection.kafka import kafka_options
         from airflow_provider_metahub.transport.kafka import KafkaEmitterConfig
 
         return KafkaEmitterConfig.parse(kafka_options(connection), where)

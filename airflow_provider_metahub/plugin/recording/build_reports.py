@@ -10,12 +10,12 @@ from typing import Any
 from msgspec import structs
 
 from airflow_provider_metahub._compat.task_runs import Pages, dag_run_of, due_time, word
-from airflow_provider_metahub.lineage.background import Pending
-from airflow_provider_metahub.lineage.runs import RESULTS
+from airflow_provider_metahub.lineage.proposals.runs import RESULTS
+from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Task
+from airflow_provider_metahub.lineage.sending.background import Pending
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Dag, Observed, Report, Run, Task
-from airflow_provider_metahub.plugin.iolets import declared, inlets_of
-from airflow_provider_metahub.plugin.secrets import error_text
+from airflow_provider_metahub.plugin.extraction.iolets import declared, inlets_of
+from airflow_provider_metahub.plugin.masking import error_text
 
 _TASK_PROPERTIES = ("trigger_rule", "retries", "pool", "queue")
 _TASK_DOCS = ("doc_md", "doc", "doc_rst", "doc_json", "doc_yaml")

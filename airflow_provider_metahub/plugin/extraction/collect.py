@@ -9,15 +9,15 @@ from airflow.providers.common.compat.lineage.hook import get_hook_lineage_collec
 from msgspec import structs
 
 from airflow_provider_metahub._compat.assets import uris_read_through, uris_written_through
-from airflow_provider_metahub.lineage.boundary import contained
+from airflow_provider_metahub.lineage.guards import contained
 from airflow_provider_metahub.lineage.masking import bare_uri
+from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Observed
 from airflow_provider_metahub.lineage.threads import within
-from airflow_provider_metahub.plugin.bigquery import moved_by_job
-from airflow_provider_metahub.plugin.facets import from_facets
-from airflow_provider_metahub.plugin.iolets import inlets_of, resolved
-from airflow_provider_metahub.plugin.statements import scripts_of
+from airflow_provider_metahub.plugin.extraction.bigquery import moved_by_job
+from airflow_provider_metahub.plugin.extraction.iolets import inlets_of, resolved
+from airflow_provider_metahub.plugin.extraction.openlineage import from_facets
+from airflow_provider_metahub.plugin.extraction.sql import scripts_of
 
 _OBSERVING_SECONDS = 10
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from airflow_provider_metahub.lineage.snapshots import Report
+from airflow_provider_metahub.lineage.report import Report
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.patches import json_pointer
 from airflow_provider_metahub.transport import StoredAspect

@@ -7,8 +7,8 @@ newest successful run win in whatever order reports arrive.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from airflow_provider_metahub.lineage.findings import Lineage, is_dataset
-from airflow_provider_metahub.lineage.writes import ACTOR, Json, Writes, add, remove
+from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, is_dataset
+from airflow_provider_metahub.lineage.proposals.writes import ACTOR, Json, Writes, add, remove
 from airflow_provider_metahub.model.urns import Urn
 
 ASPECT = "dataJobInputOutput"

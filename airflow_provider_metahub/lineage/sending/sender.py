@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Protocol
 
-from airflow_provider_metahub.delivery.outbox import Entry, Outbox
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError, MetahubError, ServerFaultError
-from airflow_provider_metahub.lineage.catalog import Catalog, Outcome
-from airflow_provider_metahub.lineage.naming import Namer
-from airflow_provider_metahub.lineage.plan import Plan
+from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.plan import Plan
+from airflow_provider_metahub.lineage.report import Report
+from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog, Outcome
+from airflow_provider_metahub.lineage.sending.outbox import Entry, Outbox
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Report
 from airflow_provider_metahub.lineage.threads import begin, result_of, within
 from airflow_provider_metahub.transport import Deadline
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 from airflow_provider_metahub.errors import MetahubError, RejectedError, UnavailableError
-from airflow_provider_metahub.lineage.plan import Plan
-from airflow_provider_metahub.lineage.writes import VERSION_HEADER, Stored, Writes
+from airflow_provider_metahub.lineage.proposals.plan import Plan
+from airflow_provider_metahub.lineage.proposals.writes import VERSION_HEADER, Stored, Writes
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.transport import Deadline, Emitter, Failure, MetahubClient
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from airflow_provider_metahub.lineage.writes import Writes, add, remove
+from airflow_provider_metahub.lineage.proposals.writes import Writes, add, remove
 from airflow_provider_metahub.model.urns import Urn, make_group_urn, make_tag_urn, make_user_urn
 
 _TAG_CONTEXT = '{"source":"airflow"}'

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from airflow_provider_metahub.errors import ConfigError, UnavailableError, WrongAddressError
-from airflow_provider_metahub.hooks.connections import open_client, open_event_reader, read_connection
-from airflow_provider_metahub.hooks.event_options import filter_of
+from airflow_provider_metahub.hooks.connection.lookup import open_client, open_event_reader, read_connection
 from airflow_provider_metahub.transport import Deadline
+from airflow_provider_metahub.triggers.event_options import filter_of
 
 if TYPE_CHECKING:
     from airflow_provider_metahub.events import EventEnvelope

@@ -11,9 +11,9 @@ from datetime import datetime
 from typing import Any
 
 from airflow_provider_metahub.errors import MetahubError
-from airflow_provider_metahub.hooks.connections import find_connection_async, read_connection
-from airflow_provider_metahub.hooks.event_options import filter_of
-from airflow_provider_metahub.hooks.fields import is_kafka
+from airflow_provider_metahub.hooks.connection.fields import is_kafka
+from airflow_provider_metahub.hooks.connection.lookup import find_connection_async, read_connection
+from airflow_provider_metahub.triggers.event_options import filter_of
 from airflow_provider_metahub.triggers.feed import Feed
 from airflow_provider_metahub.triggers.thread import OwnThread
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.hooks.connections import find_connection
-from airflow_provider_metahub.hooks.databases import Place, place_of
+from airflow_provider_metahub.hooks.connection.databases import Place, place_of
+from airflow_provider_metahub.hooks.connection.lookup import find_connection
 from airflow_provider_metahub.lineage.masking import mask_credentials, mask_literals
-from airflow_provider_metahub.lineage.naming import DATABASES
+from airflow_provider_metahub.lineage.proposals.dataset_names import DATABASES
+from airflow_provider_metahub.lineage.report import Script
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Script
-from airflow_provider_metahub.plugin.bigquery import job_of, table_name
-from airflow_provider_metahub.plugin.secrets import hide_known
+from airflow_provider_metahub.plugin.extraction.bigquery import job_of, table_name
+from airflow_provider_metahub.plugin.masking import hide_known
 
 log = logging.getLogger(__name__)
 

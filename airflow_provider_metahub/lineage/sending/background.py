@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from airflow_provider_metahub.errors import UnavailableError
-from airflow_provider_metahub.lineage.boundary import contained
-from airflow_provider_metahub.lineage.courier import Courier, Surroundings
+from airflow_provider_metahub.lineage.guards import contained
+from airflow_provider_metahub.lineage.report import Report
+from airflow_provider_metahub.lineage.sending.sender import Courier, Surroundings
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Report
 
 log = logging.getLogger(__name__)
 

@@ -11,14 +11,14 @@ from typing import Any
 from airflow.providers.common.compat.sdk import Stats
 
 from airflow_provider_metahub._compat.task_runs import is_resumed
-from airflow_provider_metahub.hooks.lineage import AirflowSurroundings, open_outbox, outbox_folder
-from airflow_provider_metahub.lineage.boundary import contained
-from airflow_provider_metahub.lineage.courier import Courier
+from airflow_provider_metahub.lineage.guards import contained
+from airflow_provider_metahub.lineage.report import Observed
+from airflow_provider_metahub.lineage.sending.sender import Courier
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Observed
 from airflow_provider_metahub.lineage.threads import begin, within
-from airflow_provider_metahub.plugin.observer import Observer
-from airflow_provider_metahub.plugin.reports import Reports
+from airflow_provider_metahub.plugin.extraction.collect import Observer
+from airflow_provider_metahub.plugin.recording.build_reports import Reports
+from airflow_provider_metahub.plugin.runtime import AirflowSurroundings, open_outbox, outbox_folder
 
 # The rest of `timeout_seconds` is for giving up and writing to the outbox.
 _WAITING_SHARE, _START_SHARE = 0.85, 0.3

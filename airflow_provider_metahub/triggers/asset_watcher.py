@@ -9,7 +9,7 @@ from airflow.triggers.base import TriggerEvent
 
 from airflow_provider_metahub._compat.watchers import BaseEventTrigger, Turns, state_stores
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.hooks.event_options import filter_of, filter_text, time_text
+from airflow_provider_metahub.triggers.event_options import filter_of, filter_text, time_text
 
 
 class MetahubEventTrigger(BaseEventTrigger):
@@ -64,7 +64,7 @@ class MetahubEventTrigger(BaseEventTrigger):
         return Turns()
 
     async def filter_shared_stream(self, shared_stream: AsyncIterator[None]) -> AsyncIterator[TriggerEvent]:
-        from airflow_provider_metahub.triggers.follower import Follower
+        from airflow_provider_metahub.triggers.watcher_loop import Follower
 
         follower = Follower(self._query, self.min_interval, state_stores(self))
         async with aclosing(follower.steps()) as steps:

@@ -14,8 +14,8 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from airflow_provider_metahub.config.secrets import redact
-from airflow_provider_metahub.delivery.outbox_stores import Store
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError
+from airflow_provider_metahub.lineage.sending.outbox_stores import Store
 
 _HEADER = {"format": "metahub-outbox", "version": 1}
 _NAME = re.compile(r"(\d{13})-\w+-(.+)\.jsonl")

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from airflow_provider_metahub.lineage.naming import Namer
-from airflow_provider_metahub.lineage.snapshots import Column, Observed, Script
+from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.report import Column, Observed, Script
 from airflow_provider_metahub.model.urns import make_schema_field_urn
 
 if TYPE_CHECKING:

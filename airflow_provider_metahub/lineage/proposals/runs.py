@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from airflow_provider_metahub.lineage.findings import Lineage, is_dataset
+from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, is_dataset
+from airflow_provider_metahub.lineage.proposals.writes import ACTOR, Json, Writes, present
+from airflow_provider_metahub.lineage.report import Report, Run
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Report, Run
-from airflow_provider_metahub.lineage.writes import ACTOR, Json, Writes, present
 
 PROPERTIES = "dataProcessInstanceProperties"
 RELATIONSHIPS = "dataProcessInstanceRelationships"

@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import conf
 
-from airflow_provider_metahub.hooks.fields import extra_of, wrong
+from airflow_provider_metahub.hooks.connection.fields import extra_of, wrong
 from airflow_provider_metahub.transport.kafka.config import PROPOSAL_ROUTE
 from airflow_provider_metahub.transport.kafka.oauth import MSK_CALLBACKS
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from airflow_provider_metahub.lineage.snapshots import Observed
+from airflow_provider_metahub.lineage.report import Observed
 
 
 def job_of(operator: Any) -> Mapping[str, Any]:

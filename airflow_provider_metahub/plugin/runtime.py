@@ -12,13 +12,13 @@ from airflow.providers.common.compat.sdk import Stats, conf
 
 from airflow_provider_metahub._compat.releases import require_known_secrets
 from airflow_provider_metahub._compat.storage import new_filesystem
-from airflow_provider_metahub.delivery.outbox import Outbox
-from airflow_provider_metahub.delivery.outbox_stores import Bucket, Folder, Store
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.hooks.connections import find_connection, open_client, open_emitter, read_connection
-from airflow_provider_metahub.hooks.databases import address_of
-from airflow_provider_metahub.lineage.catalog import Catalog
-from airflow_provider_metahub.lineage.courier import Courier, Drained
+from airflow_provider_metahub.hooks.connection.databases import address_of
+from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_client, open_emitter, read_connection
+from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog
+from airflow_provider_metahub.lineage.sending.outbox import Outbox
+from airflow_provider_metahub.lineage.sending.outbox_stores import Bucket, Folder, Store
+from airflow_provider_metahub.lineage.sending.sender import Courier, Drained
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.provider_info.options import OFFICIAL_OPTIONS
 from airflow_provider_metahub.transport import EmitMode, RestConfig

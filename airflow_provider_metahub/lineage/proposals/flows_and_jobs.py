@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from airflow_provider_metahub.lineage.curation import write_owners, write_tags
+from airflow_provider_metahub.lineage.proposals.owners_and_tags import write_owners, write_tags
+from airflow_provider_metahub.lineage.proposals.writes import Json, Writes, present
+from airflow_provider_metahub.lineage.report import Task
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.snapshots import Task
-from airflow_provider_metahub.lineage.writes import Json, Writes, present
 from airflow_provider_metahub.model.urns import make_data_platform_urn, make_dataplatform_instance_urn, make_guid
 
 _SHARED = ("status", "globalTags", "ownership", "browsePathsV2", "dataPlatformInstance")

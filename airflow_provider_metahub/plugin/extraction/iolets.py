@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from airflow_provider_metahub._compat.assets import asset_kind, scheduling_assets, uri_of_ref
-from airflow_provider_metahub.lineage.boundary import contained
 from airflow_provider_metahub.lineage.entities import DATASET_PREFIX, Dataset, Urn
+from airflow_provider_metahub.lineage.guards import contained
 from airflow_provider_metahub.lineage.masking import bare_uri
 
 # Other text is a task id on 2.11, or the scheduler's spelling of an object that it does not know.

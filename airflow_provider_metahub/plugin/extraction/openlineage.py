@@ -3,7 +3,7 @@
 from typing import Any
 
 from airflow_provider_metahub.lineage.masking import bare_uri
-from airflow_provider_metahub.lineage.snapshots import Column, Observed
+from airflow_provider_metahub.lineage.report import Column, Observed
 
 
 def from_facets(task_instance: Any) -> Observed:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from airflow_provider_metahub._compat.task_runs import word
-from airflow_provider_metahub.lineage.background import Pending
-from airflow_provider_metahub.plugin.reports import Reports
+from airflow_provider_metahub.lineage.sending.background import Pending
+from airflow_provider_metahub.plugin.recording.build_reports import Reports
 
 _IDS_PER_QUERY = 500
 

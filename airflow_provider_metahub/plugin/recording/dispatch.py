@@ -8,13 +8,13 @@ from typing import Any
 from airflow.providers.common.compat.sdk import conf
 
 from airflow_provider_metahub._compat.task_runs import IS_AIRFLOW_2, is_database_row, word
-from airflow_provider_metahub.hooks.lineage import AirflowSurroundings, official_plugin_is_active, read_settings
-from airflow_provider_metahub.lineage.background import Background, Pending
-from airflow_provider_metahub.lineage.runs import RESULTS
-from airflow_provider_metahub.plugin.attempt import Attempt
-from airflow_provider_metahub.plugin.open_runs import OpenRuns
-from airflow_provider_metahub.plugin.reports import Reports
-from airflow_provider_metahub.plugin.warming import warm_connections, warm_up
+from airflow_provider_metahub.lineage.proposals.runs import RESULTS
+from airflow_provider_metahub.lineage.sending.background import Background, Pending
+from airflow_provider_metahub.plugin.recording.build_reports import Reports
+from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
+from airflow_provider_metahub.plugin.recording.preload import warm_connections, warm_up
+from airflow_provider_metahub.plugin.recording.task_attempt import Attempt
+from airflow_provider_metahub.plugin.runtime import AirflowSurroundings, official_plugin_is_active, read_settings
 
 log = logging.getLogger(__name__)
 

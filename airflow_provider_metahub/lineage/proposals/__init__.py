@@ -1,0 +1,1 @@
+"""From a report to the proposals that record it. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""From Airflow's events to reports, and who sends each."""
