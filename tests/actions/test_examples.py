@@ -7,8 +7,8 @@ import pytest
 from airflow_provider_metahub.actions.config import PipelineConfig
 from airflow_provider_metahub.config import parse_config
 from airflow_provider_metahub.events.http.poll import decode_polled
+from tests.actions.builtin.services import Slack
 from tests.actions.running import metahub_actions, whole_lines
-from tests.actions.services import Slack
 from tests.events.stream import avro_json, dataset, log_record, platform_record, tag_change, tag_event
 from tests.sandbox.wire import ORDERS, tags, write
 from tests.support.manual import example

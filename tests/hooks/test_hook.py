@@ -9,9 +9,9 @@ from airflow_provider_metahub.hooks.connection.lookup import find_connection, op
 from airflow_provider_metahub.sandbox import Sandbox
 from scripts.servers.processes import free_ports
 from tests.delivery.sinks import write_all
-from tests.kafka.target import Target
 from tests.sandbox.wire import unique_topics
 from tests.support.records import ORDERS, described, description
+from tests.transport.kafka.target import Target
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from airflow_provider_metahub.cli import main
 from airflow_provider_metahub.sandbox import Sandbox
 from scripts.servers.processes import free_ports
-from tests.kafka.target import Target
+from tests.transport.kafka.target import Target
 
 
 def verdicts(output):

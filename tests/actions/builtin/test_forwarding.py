@@ -9,8 +9,8 @@ from airflow_provider_metahub.errors import AuthenticationError, ConfigError, Re
 from airflow_provider_metahub.events import EventEnvelope, EventFilter, open_reader
 from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import RestConfig
+from tests.actions.builtin.services import AirflowApi, Receiver, is_signed
 from tests.actions.running import whole_lines
-from tests.actions.services import AirflowApi, Receiver, is_signed
 from tests.events.stream import CHANGE_LOG, LONG_AGO, dataset, tag_event
 from tests.sandbox.wire import ORDERS, RAW, call, entity_path, operation, tags, write
 

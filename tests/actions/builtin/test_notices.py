@@ -16,7 +16,7 @@ from airflow_provider_metahub.errors import (
     UnavailableError,
 )
 from airflow_provider_metahub.events import EventEnvelope
-from tests.actions.services import Jira, Slack, Teams
+from tests.actions.builtin.services import Jira, Slack, Teams
 from tests.events.mock_server import MockServer
 from tests.events.stream import CHANGE_LOG, RELATIONSHIP_CHANGE, STAMP, dataset, tag_event
 

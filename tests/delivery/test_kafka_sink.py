@@ -9,8 +9,8 @@ import pytest
 from airflow_provider_metahub.model import to_proposals
 from scripts.servers.processes import free_ports
 from tests.delivery.sinks import saved, write_all
-from tests.kafka.target import Target, histories_of, numbered
 from tests.support.records import ORDERS, described, description, table
+from tests.transport.kafka.target import Target, histories_of, numbered
 
 DELETE = {"entityType": "dataset", "entityUrn": ORDERS, "changeType": "DELETE", "aspectName": "datasetProperties"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.kafka.target import Target
+from tests.transport.kafka.target import Target
 
 
 @pytest.fixture

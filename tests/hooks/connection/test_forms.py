@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from airflow_provider_metahub.provider_info.forms import KAFKA_FORM, REST_FORM
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.kafka.target import Target
+from tests.transport.kafka.target import Target
 
 DAG = """
 from airflow.providers.common.compat.sdk import DAG

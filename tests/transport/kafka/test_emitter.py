@@ -19,8 +19,8 @@ from airflow_provider_metahub.model.avro import avro_schema
 from airflow_provider_metahub.transport import Deadline, MetahubKafkaEmitter
 from scripts.servers.processes import free_ports
 from tests.events.mock_server import MockServer
-from tests.kafka.target import Target, histories_of, numbered
 from tests.support.records import ORDERS, described
+from tests.transport.kafka.target import Target, histories_of, numbered
 
 SNAPSHOT = {
     "proposedSnapshot": {

@@ -1,0 +1,1 @@
+from tests.transport.kafka.conftest import target  # noqa: F401
