@@ -12,8 +12,7 @@ from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.subscription import Subscription
-from airflow_provider_metahub.events.topics import PLATFORM_ROUTE, STANDARD_TOPICS, topics_for
-from airflow_provider_metahub.events.types import CHANGE_LOG, check_name
+from airflow_provider_metahub.events.types import CHANGE_LOG, PLATFORM_ROUTE, STANDARD_TOPICS, check_name, topics_for
 from airflow_provider_metahub.transport import RestConfig
 from airflow_provider_metahub.transport.kafka import KafkaConnection
 

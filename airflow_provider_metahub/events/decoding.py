@@ -8,12 +8,12 @@ import msgspec
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.topics import PLATFORM_ROUTE
 from airflow_provider_metahub.events.types import (
     ASPECT_FIELDS,
     CHANGE_LOG,
     ENTITY_CHANGE,
     EVENT_CLASSES,
+    PLATFORM_ROUTE,
     RELATIONSHIP_CHANGE,
 )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.reader import CURSOR_VERSION, Cursor, EventReader
-from airflow_provider_metahub.events.topics import STANDARD_TOPICS, topics_for
+from airflow_provider_metahub.events.types import STANDARD_TOPICS, topics_for
 from airflow_provider_metahub.transport import HttpConfig
 
 if TYPE_CHECKING:

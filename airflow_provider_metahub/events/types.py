@@ -1,6 +1,9 @@
-"""The three kinds of event, with DataHub's field names. Categories and operations are strings, as their lists grow."""
+"""The three types of event, with DataHub's field names, and the topics that carry them, by DataHub's route names.
 
-from collections.abc import Iterable
+Categories and operations are strings, as their lists grow.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -89,3 +92,25 @@ def check_name(name: object, known: Iterable[str], what: str) -> None:
     if name not in choices:
         guess = "".join(f" Did you mean {close!r}?" for close in get_close_matches(str(name), choices, n=1))
         raise ConfigError(f"Unknown {what} {name!r}.{guess} The choices are: {', '.join(choices)}")
+
+
+PLATFORM_ROUTE = "pe"
+STANDARD_TOPICS = {
+    "mcl": "MetadataChangeLog_Versioned_v1",
+    "mcl_timeseries": "MetadataChangeLog_Timeseries_v1",
+    PLATFORM_ROUTE: "PlatformEvent_v1",
+}
+
+
+def types_on(route: str) -> frozenset[str]:
+    check_name(route, STANDARD_TOPICS, "topic route")
+    return frozenset({ENTITY_CHANGE, RELATIONSHIP_CHANGE} if route == PLATFORM_ROUTE else {CHANGE_LOG})
+
+
+def topics_for(event_types: Collection[str], routes: Mapping[str, str]) -> dict[str, str]:
+    """The topics among the routes that carry any of these types, each with its route."""
+    topics = {topic: route for route, topic in routes.items() if not types_on(route).isdisjoint(event_types)}
+    if not topics:
+        wanted = ", ".join(sorted(event_types)) or "an event that all the filters match"
+        raise ConfigError(f"None of the topics {', '.join(routes.values())} carries {wanted}")
+    return topics

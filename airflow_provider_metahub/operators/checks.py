@@ -1,10 +1,79 @@
-"""Circuit breakers that fail at once. The sensors of the same names wait instead."""
+"""Circuit breakers that fail at once, and the options that they share with the sensors, which wait instead."""
 
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
-from airflow.providers.common.compat.sdk import AirflowException
+from airflow.providers.common.compat.sdk import AirflowException, BaseOperator
 
-from airflow_provider_metahub.hooks.check_tasks import AssertionTask, CheckTask, OperationTask
+SILENCE_KEY = "datahub_silence_circuit_breakers"
+
+
+class CheckTask(BaseOperator):
+    """`check_kind` names a check of `transport.checks`, whose options are the attributes in `check_fields`."""
+
+    check_kind: str
+    check_fields: Sequence[str]
+
+    def __init__(
+        self,
+        *,
+        urn: str | Sequence[str],
+        conn_id: str = "metahub_default",
+        datahub_rest_conn_id: str | None = None,
+        time_delta: timedelta | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.urn = urn
+        self.conn_id = conn_id
+        self.datahub_rest_conn_id = datahub_rest_conn_id
+        self.time_delta = time_delta
+
+    @property
+    def _conn_id(self) -> str:
+        return self.datahub_rest_conn_id or self.conn_id
+
+    def _check(self) -> Any:
+        from airflow_provider_metahub.transport.checks import CHECKS
+
+        options = {name: getattr(self, name) for name in self.check_fields}
+        return CHECKS[self.check_kind].parse(options, f"task {self.task_id!r}")
+
+    def _is_silenced(self, context: Any) -> bool:
+        silenced = str((context["dag_run"].conf or {}).get(SILENCE_KEY, False)).lower() != "false"
+        if silenced:
+            self.log.warning("Nothing is checked, because the run's conf has %s", SILENCE_KEY)
+        return silenced
+
+
+class AssertionTask(CheckTask):
+    check_kind = "assertion"
+    check_fields = ("urn", "time_delta", "check_last_assertion_time")
+    template_fields: Sequence[str] = ("urn", "conn_id", "datahub_rest_conn_id")
+
+    def __init__(self, *, check_last_assertion_time: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.check_last_assertion_time = check_last_assertion_time
+
+
+class OperationTask(CheckTask):
+    check_kind = "operation"
+    check_fields = ("urn", "time_delta", "partition", "source_type", "operation_type")
+    template_fields: Sequence[str] = (*AssertionTask.template_fields, "partition", "source_type", "operation_type")
+
+    def __init__(
+        self,
+        *,
+        partition: str | None = None,
+        source_type: str | None = None,
+        operation_type: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.partition = partition
+        self.source_type = source_type
+        self.operation_type = operation_type
 
 
 class _CheckOperator(CheckTask):

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 
 from airflow.providers.common.compat.sdk import BaseOperatorLink
 
-from airflow_provider_metahub.lineage.guards import contained
+from airflow_provider_metahub.lineage.guards import contained, within
 
 _LOOKUP_SECONDS = 10
 _SERVER_PORT, _FRONTEND_PORT = 8080, 9002
@@ -17,7 +17,6 @@ class CatalogLink(BaseOperatorLink):
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
         """Empty, which disables the link, for a DAG that is not recorded or where no address is known."""
         with contained("making the catalog link"):
-            from airflow_provider_metahub.lineage.threads import within
             from airflow_provider_metahub.plugin.runtime import read_settings
 
             settings = read_settings()

@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import PokeReturnValue
 
-from airflow_provider_metahub.hooks.check_tasks import AssertionTask, CheckTask, OperationTask
+from airflow_provider_metahub.operators.checks import AssertionTask, CheckTask, OperationTask
 from airflow_provider_metahub.sensors.base import DeferrableSensor
 
 

@@ -22,7 +22,7 @@ def triggers(monkeypatch):
     pytest.importorskip("airflow.triggers.shared_stream")
     from airflow_provider_metahub import triggers
 
-    monkeypatch.setattr("airflow_provider_metahub.triggers.feed.READ_SECONDS", 0.1)
+    monkeypatch.setattr("airflow_provider_metahub.triggers.watcher_loop.READ_SECONDS", 0.1)
     monkeypatch.setattr("airflow_provider_metahub.triggers.watcher_loop.LONGEST_PAUSE_SECONDS", 0.1)
     return triggers
 
@@ -80,7 +80,7 @@ def test_events_that_airflow_never_confirms_leave_the_cursor_where_it_was(watche
 
 
 def test_a_large_backlog_is_split_and_spaced(watcher, sandbox, monkeypatch):
-    monkeypatch.setattr("airflow_provider_metahub.triggers.feed.MAX_PAYLOAD_BYTES", 5000)
+    monkeypatch.setattr("airflow_provider_metahub.triggers.watcher_loop.MAX_PAYLOAD_BYTES", 5000)
     catalog = Catalog(sandbox)
     trigger = watcher(catalog, since=datetime.now(UTC) - timedelta(hours=1), min_interval=timedelta(seconds=0.3))
     catalog.tag("new", *URNS)

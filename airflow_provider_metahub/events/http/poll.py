@@ -12,7 +12,7 @@ from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, fro
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.reader import CursorExpiredError
-from airflow_provider_metahub.events.topics import STANDARD_TOPICS
+from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpSession
 
 PATH = "/openapi/v1/events/poll"

@@ -10,7 +10,7 @@ from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.http.poll import poll
 from airflow_provider_metahub.events.reader import Cursor, CursorExpiredError, EventReader
-from airflow_provider_metahub.events.topics import STANDARD_TOPICS
+from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpConfig, HttpSession
 
 log = logging.getLogger(__name__)

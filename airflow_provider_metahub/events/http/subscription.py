@@ -11,7 +11,7 @@ from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.http.poll import Page, poll
 from airflow_provider_metahub.events.http.saved_offsets import RESOURCE_TYPE, Place, SavedOffsets
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
-from airflow_provider_metahub.events.topics import STANDARD_TOPICS
+from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpSession, RestConfig
 
 log = logging.getLogger(__name__)

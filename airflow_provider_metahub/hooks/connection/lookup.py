@@ -82,7 +82,7 @@ def open_event_reader(
 ) -> EventReader:
     """`events.open_reader` on a connection's transport. Without `topic_routes`, the connection names the topics."""
     from airflow_provider_metahub.events import open_reader
-    from airflow_provider_metahub.events.topics import STANDARD_TOPICS
+    from airflow_provider_metahub.events.types import STANDARD_TOPICS
 
     if isinstance(config, RestConfig):
         return open_reader(config, wanted, since=since, cursor=cursor, topic_routes=topic_routes)

@@ -9,13 +9,13 @@ from functools import cache, partial
 from typing import Protocol
 
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError, MetahubError, ServerFaultError
+from airflow_provider_metahub.lineage.guards import begin, result_of, within
 from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.report import Report
 from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog, Outcome
 from airflow_provider_metahub.lineage.sending.outbox import Entry, Outbox
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.threads import begin, result_of, within
 from airflow_provider_metahub.transport import Deadline
 
 log = logging.getLogger(__name__)

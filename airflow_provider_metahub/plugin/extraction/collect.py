@@ -9,11 +9,10 @@ from airflow.providers.common.compat.lineage.hook import get_hook_lineage_collec
 from msgspec import structs
 
 from airflow_provider_metahub._compat.assets import uris_read_through, uris_written_through
-from airflow_provider_metahub.lineage.guards import contained
+from airflow_provider_metahub.lineage.guards import contained, within
 from airflow_provider_metahub.lineage.masking import bare_uri
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.threads import within
 from airflow_provider_metahub.plugin.extraction.bigquery import moved_by_job
 from airflow_provider_metahub.plugin.extraction.iolets import inlets_of, resolved
 from airflow_provider_metahub.plugin.extraction.openlineage import from_facets

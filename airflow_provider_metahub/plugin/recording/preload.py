@@ -4,12 +4,12 @@ import codecs
 from contextlib import suppress
 
 from airflow_provider_metahub.errors import MetahubError
+from airflow_provider_metahub.lineage.guards import within
 from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.proposals.writes import Writes
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.threads import within
 from airflow_provider_metahub.plugin.runtime import AirflowSurroundings
 from airflow_provider_metahub.transport import MetahubRestEmitter
 

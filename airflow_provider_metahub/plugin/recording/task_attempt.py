@@ -11,11 +11,10 @@ from typing import Any
 from airflow.providers.common.compat.sdk import Stats
 
 from airflow_provider_metahub._compat.task_runs import is_resumed
-from airflow_provider_metahub.lineage.guards import contained
+from airflow_provider_metahub.lineage.guards import begin, contained, within
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.sending.sender import Courier
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.lineage.threads import begin, within
 from airflow_provider_metahub.plugin.extraction.collect import Observer
 from airflow_provider_metahub.plugin.recording.build_reports import Reports
 from airflow_provider_metahub.plugin.runtime import AirflowSurroundings, open_outbox, outbox_folder
