@@ -15,10 +15,10 @@ class MetahubLineageBackend(LineageBackend):
     def send_lineage(self, operator: Any, inlets: Any = None, outlets: Any = None, context: Any = None) -> None:
         with contained("recording lineage"):
             # Airflow makes the backend before its own models exist.
-            from airflow_provider_metahub.plugin.recording.build_reports import Reports
-            from airflow_provider_metahub.plugin.recording.task_attempt import Attempt
+            from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
+            from airflow_provider_metahub.plugin.recording.task_attempt import TaskAttempt
             from airflow_provider_metahub.plugin.runtime import read_settings
 
             settings = read_settings()
             if not settings.enabled and settings.dag_filter_str.allowed(operator.dag_id):
-                Attempt(settings, Reports(settings), context["ti"]).end("success", context=context)
+                TaskAttempt(settings, ReportBuilder(settings), context["ti"]).end("success", context=context)

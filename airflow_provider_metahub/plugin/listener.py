@@ -1,4 +1,4 @@
-"""Airflow's hooks. Each passes on to a recorder that is loaded on first use, and none lets a failure out."""
+"""Airflow's hooks. Each passes on to a dispatcher that is loaded on first use, and none lets a failure out."""
 
 import sys
 from typing import Any
@@ -12,7 +12,7 @@ class Listener:
     """No hook takes the `session` that 2.11 offers, so one signature serves both lines."""
 
     def __init__(self) -> None:
-        self._recorder: Any = None
+        self._dispatcher: Any = None
         self._has_started = False
 
     @hookimpl
@@ -24,7 +24,7 @@ class Listener:
 
     @hookimpl
     def before_stopping(self, component: Any) -> None:
-        if self._recorder:
+        if self._dispatcher:
             self._record("stopping")
 
     @hookimpl
@@ -61,8 +61,8 @@ class Listener:
 
     def _record(self, event: str, *arguments: Any) -> None:
         with contained(f"recording lineage ({event.replace('_', ' ')})"):
-            if self._recorder is None:
-                from airflow_provider_metahub.plugin.recording.dispatch import Recorder
+            if self._dispatcher is None:
+                from airflow_provider_metahub.plugin.recording.dispatch import Dispatcher
 
-                self._recorder = Recorder()
-            getattr(self._recorder, event)(*arguments)
+                self._dispatcher = Dispatcher()
+            getattr(self._dispatcher, event)(*arguments)

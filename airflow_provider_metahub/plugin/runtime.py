@@ -15,10 +15,10 @@ from airflow_provider_metahub._compat.storage import new_filesystem
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.hooks.connection.databases import address_of
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_client, open_emitter, read_connection
-from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog
+from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.sending.outbox_stores import Bucket, Folder, Store
-from airflow_provider_metahub.lineage.sending.sender import Courier, Drained
+from airflow_provider_metahub.lineage.sending.sender import Drained, Sender
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.provider_info.options import OFFICIAL_OPTIONS
 from airflow_provider_metahub.transport import EmitMode, RestConfig
@@ -69,24 +69,24 @@ def open_outbox(settings: Settings) -> Outbox:
 
 def drain_outbox() -> Drained:
     settings = read_settings()
-    return Courier(settings, AirflowSurroundings(settings)).drain()
+    return Sender(settings, AirflowRuntime(settings)).drain()
 
 
-class AirflowSurroundings:
+class AirflowRuntime:
     """Outside a task, writes are synchronous where they can be: a queued one could fail its guard unseen."""
 
     def __init__(self, settings: Settings, *, in_task: bool = False) -> None:
         self._settings = settings
         self._in_task = in_task
 
-    def find_catalog(self, conn_id: str) -> Callable[[], Catalog]:
+    def find_catalog(self, conn_id: str) -> Callable[[], CatalogWriter]:
         token = self._settings.token.get_secret_value() if self._settings.token else None
         connection = find_lineage_connection(self._settings, conn_id)
         mode = self._settings.emit_mode if self._in_task else EmitMode.SYNC_PRIMARY
         config = read_connection(connection, token=token, emit_mode=mode)
         if not self._in_task and not isinstance(config, RestConfig) and config.rest_fallback:
             config = config.rest_fallback.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
-        return lambda: Catalog(open_emitter(config), partial(open_client, config))
+        return lambda: CatalogWriter(open_emitter(config), partial(open_client, config))
 
     def locate(self, conn_id: str) -> str | None:
         try:

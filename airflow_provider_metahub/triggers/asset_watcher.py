@@ -64,10 +64,10 @@ class MetahubEventTrigger(BaseEventTrigger):
         return Turns()
 
     async def filter_shared_stream(self, shared_stream: AsyncIterator[None]) -> AsyncIterator[TriggerEvent]:
-        from airflow_provider_metahub.triggers.watcher_loop import Follower
+        from airflow_provider_metahub.triggers.watcher_loop import WatcherLoop
 
-        follower = Follower(self._query, self.min_interval, state_stores(self))
-        async with aclosing(follower.steps()) as steps:
+        loop = WatcherLoop(self._query, self.min_interval, state_stores(self))
+        async with aclosing(loop.steps()) as steps:
             async for _ in shared_stream:
                 if payload := await anext(steps):
                     yield TriggerEvent(payload)

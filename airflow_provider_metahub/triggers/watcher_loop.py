@@ -97,7 +97,7 @@ def _payload(events: list[dict[str, Any]]) -> dict[str, Any]:
     return {"metahub_version": PAYLOAD_VERSION, "events": events}
 
 
-class Follower:
+class WatcherLoop:
     """`query` holds the trigger's connection, filter and start. `stores` are the states of its assets."""
 
     def __init__(self, query: Mapping[str, Any], min_interval: float, stores: Sequence[Any]) -> None:

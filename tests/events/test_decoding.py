@@ -10,7 +10,7 @@ from airflow_provider_metahub.events import EventEnvelope, EventFilter, Relation
 from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.http.poll import decode_polled
 from airflow_provider_metahub.events.kafka.avro import AvroDecoder
-from airflow_provider_metahub.events.kafka.prefilter import make_screen
+from airflow_provider_metahub.events.kafka.prefilter import make_prefilter
 from airflow_provider_metahub.model.avro import avro_schema
 from tests.events import stream
 from tests.events.stream import (
@@ -132,7 +132,7 @@ def test_from_dict_refuses_what_is_no_event(data):
 )
 def test_the_screen_rejects_only_what_the_filter_would(predicate):
     rng, wanted = random.Random(1), EventFilter.of(CHANGE_LOG, predicate)
-    rejects, rejected = make_screen(stream.schema(18), wanted), 0
+    rejects, rejected = make_prefilter(stream.schema(18), wanted), 0
     for _ in range(400):
         record = log_record(
             entityType=rng.choice(["dataset", "dataset", "chart", "x" * 70]),
@@ -152,7 +152,7 @@ def test_another_writer_layout_gets_no_screen():
     reordered = avro_schema("MetadataChangeLog")
     reordered["fields"].insert(1, {"name": "tenant", "type": "string"})
 
-    assert make_screen(fastavro.parse_schema(reordered), EVERYTHING) is None
+    assert make_prefilter(fastavro.parse_schema(reordered), EVERYTHING) is None
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_another_writer_layout_gets_no_screen():
 )
 def test_the_screen_of_platform_events_rejects_only_sound_events_that_the_filter_would(event_type, predicate):
     rng, wanted = random.Random(2), EventFilter.of(event_type, predicate)
-    rejects, rejected = make_screen(stream.schema(4), wanted), 0
+    rejects, rejected = make_prefilter(stream.schema(4), wanted), 0
     for _ in range(300):
         name, operation = rng.choice(["a", "é", "\n application/json" * 500]), rng.choice(["ADD", "REMOVE"])
         change = tag_change(name, rng.choice("aé"), operation=operation, **rng.choice([{}, {"modifier": None}]))

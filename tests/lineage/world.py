@@ -1,4 +1,4 @@
-"""Reports as Airflow would make them, and a courier that takes them to sandboxes."""
+"""Reports as Airflow would make them, and a sender that takes them to sandboxes."""
 
 import json
 import uuid
@@ -7,10 +7,10 @@ from functools import partial
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
-from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog
+from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.sending.outbox_stores import Folder
-from airflow_provider_metahub.lineage.sending.sender import Courier
+from airflow_provider_metahub.lineage.sending.sender import Sender
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.testing import RecordedDag
 from airflow_provider_metahub.transport import MetahubClient, MetahubRestEmitter
@@ -68,7 +68,7 @@ def whole_run(tasks, run=1, **lineage):
 
 
 class World:
-    """Stands in for Airflow's connections and metrics. Everything from the courier down is real."""
+    """Stands in for Airflow's connections and metrics. Everything from the sender down is real."""
 
     def __init__(self, sandbox, folder, *, readable=True, token=None, **options):
         self.sandbox, self.folder = sandbox, folder
@@ -83,7 +83,7 @@ class World:
             raise ConfigError(f"the connection {conn_id!r} is not defined")
         server = (self.servers[conn_id], self.token)
         open_client = partial(MetahubClient, *server) if self._readable else lambda: None
-        return lambda: Catalog(MetahubRestEmitter(*server), open_client)
+        return lambda: CatalogWriter(MetahubRestEmitter(*server), open_client)
 
     def locate(self, conn_id):
         return {"pg": "postgres://db.internal:5432/shop"}.get(conn_id)
@@ -96,15 +96,15 @@ class World:
         self.counts[metric] += number
 
     @property
-    def courier(self):
-        return Courier(self.settings, self)
+    def sender(self):
+        return Sender(self.settings, self)
 
     def send(self, *reports, seconds=PATIENT_SECONDS):
         for one in reports:
             if one.source == "task":
-                self.courier.send_at_once(one, seconds)
+                self.sender.send_at_once(one, seconds)
             else:
-                self.courier.send(one, {})
+                self.sender.send(one, {})
 
     def waiting(self):
         return len(self.open_outbox().entries())

@@ -76,13 +76,13 @@ def test_a_bad_inherited_option_says_where_it_is(configure):
 
 
 def test_both_plugins_at_once_give_a_warning(configure, monkeypatch, tmp_path, caplog):
-    from airflow_provider_metahub.plugin.recording.dispatch import Recorder
+    from airflow_provider_metahub.plugin.recording.dispatch import Dispatcher
 
     (tmp_path / "datahub_airflow_plugin.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
-    Recorder()
+    Dispatcher()
     configure("datahub", enabled="False")
-    Recorder()
+    Dispatcher()
 
     assert caplog.text.count("Both Metahub and the official DataHub plugin record lineage") == 1
 

@@ -10,7 +10,7 @@ from airflow_provider_metahub.errors import RejectedError
 from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, matching_event
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.kafka.prefilter import Screen, make_screen
+from airflow_provider_metahub.events.kafka.prefilter import Prefilter, make_prefilter
 
 _FRAME_BYTES = 5
 
@@ -22,11 +22,15 @@ class AvroDecoder:
         self._schema_of = schema_of
         self._wanted = wanted
         self._schemas: dict[bytes, Any] = {}
-        self._screens: dict[bytes, Screen | None] = {}
+        self._prefilters: dict[bytes, Prefilter | None] = {}
 
     def rejects(self, value: bytes | None) -> bool:
         """A cheap test with no I/O: true only for an event that cannot match."""
-        return value is not None and (screen := self._screens.get(value[:_FRAME_BYTES])) is not None and screen(value)
+        return (
+            value is not None
+            and (prefilter := self._prefilters.get(value[:_FRAME_BYTES])) is not None
+            and prefilter(value)
+        )
 
     def decode(self, route: str, value: bytes | None, meta: dict[str, Any]) -> EventEnvelope | Undecodable | None:
         """The event, or None if it is not wanted."""
@@ -51,5 +55,5 @@ class AvroDecoder:
                 if error.status in (401, 403):
                     raise
                 return None
-            self._schemas[frame], self._screens[frame] = schema, make_screen(schema, self._wanted)
+            self._schemas[frame], self._prefilters[frame] = schema, make_prefilter(schema, self._wanted)
         return self._schemas[frame]

@@ -16,7 +16,7 @@ from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.types import CHANGE_LOG, EVENT_CLASSES
 
 # True for a framed message that cannot match. Anything unusual passes, so that the full decode reads or reports it.
-Screen = Callable[[bytes], bool]
+Prefilter = Callable[[bytes], bool]
 
 _REMEMBERED_VERDICTS = 4096
 _CHANGE_LOG_LAYOUT = [
@@ -35,13 +35,13 @@ _NOT_ONE_BYTE = _MORE | _NEGATIVE
 _NUMBER = rb"[\x80-\xff]*+[\x00-\x7f]"
 
 
-def make_screen(schema: Any, wanted: EventFilter) -> Screen | None:
+def make_prefilter(schema: Any, wanted: EventFilter) -> Prefilter | None:
     """None if the writer's layout is not one of DataHub's."""
     layout = _layout(schema)
     if layout[: len(_CHANGE_LOG_LAYOUT)] == _CHANGE_LOG_LAYOUT:
-        return _change_log_screen(schema["fields"][4]["type"]["symbols"], wanted)
+        return _for_change_log(schema["fields"][4]["type"]["symbols"], wanted)
     if layout == _PLATFORM_LAYOUT and [_layout(schema["fields"][n]["type"]) for n in (0, 2)] == _PLATFORM_PARTS:
-        return _platform_screen(wanted)
+        return _for_platform_events(wanted)
     return None
 
 
@@ -55,7 +55,7 @@ def _kind(avro_type: Any) -> Any:
     return avro_type["type"] if isinstance(avro_type, dict) else avro_type
 
 
-def _change_log_screen(change_types: list[str], wanted: EventFilter) -> Screen:
+def _for_change_log(change_types: list[str], wanted: EventFilter) -> Prefilter:
     def judge(entity_type: bytes, rest: bytes, urn: bytes | None = None) -> bool:
         key_branch, change_type, name_branch, size = rest[:4]
         usual = key_branch == _NULL and name_branch == _PRESENT and not (change_type | size) & _NOT_ONE_BYTE
@@ -88,8 +88,8 @@ def _change_log_screen(change_types: list[str], wanted: EventFilter) -> Screen:
     return rejects
 
 
-def _platform_screen(wanted: EventFilter) -> Screen:
-    bodies = {_avro_text(name): _body_screen(event_type, wanted) for name, event_type in PLATFORM_EVENTS.items()}
+def _for_platform_events(wanted: EventFilter) -> Prefilter:
+    bodies = {_avro_text(name): _for_body(event_type, wanted) for name, event_type in PLATFORM_EVENTS.items()}
     names, content_type = b"|".join(map(re.escape, bodies)), re.escape(_avro_text("application/json"))
     split = re.compile(rb".{5}%b(%b)%b(.*)%b" % (_NUMBER, names, _NUMBER, content_type), re.DOTALL).fullmatch
 
@@ -102,7 +102,7 @@ def _platform_screen(wanted: EventFilter) -> Screen:
     return rejects
 
 
-def _body_screen(event_type: str, wanted: EventFilter) -> Screen:
+def _for_body(event_type: str, wanted: EventFilter) -> Prefilter:
     """Judges a platform event's JSON by those of its text fields that the filter reads."""
     fields = msgspec.structs.fields(EVENT_CLASSES[event_type])
     names = [each.name for each in fields if each.type in (str, str | None) and wanted._reads(event_type, each.name)]

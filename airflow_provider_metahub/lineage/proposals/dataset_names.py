@@ -34,7 +34,7 @@ _DEFAULT_PORTS = {"postgres": 5432, "mysql": 3306, "mariadb": 3306, "mssql": 143
 _NO_RULE = DatasetNaming()
 
 
-class Namer:
+class DatasetNamer:
     """Names datasets by the settings.
 
     `locate` gives the URI prefix of the server behind a connection id, so that a rule for a connection also covers

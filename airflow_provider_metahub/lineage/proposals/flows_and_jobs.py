@@ -16,7 +16,7 @@ JOB_ASPECTS = ("dataJobInfo", *_SHARED)
 _TASK_IDS, _DIGEST = "airflowTaskIds", "task_ids_digest"
 
 
-class Definitions:
+class FlowAndJobs:
     def __init__(self, writes: Writes, settings: Settings) -> None:
         self._writes = writes
         self._settings = settings

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.lineage.proposals import edges, runs
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
-from airflow_provider_metahub.lineage.proposals.flows_and_jobs import FLOW_ASPECTS, JOB_ASPECTS, Definitions
-from airflow_provider_metahub.lineage.proposals.task_lineage import Findings, Lineage, Schemas
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
+from airflow_provider_metahub.lineage.proposals.flows_and_jobs import FLOW_ASPECTS, JOB_ASPECTS, FlowAndJobs
+from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, Schemas, TaskLineage
 from airflow_provider_metahub.lineage.proposals.writes import Writes
 from airflow_provider_metahub.lineage.report import Observed, Report, Task
 from airflow_provider_metahub.lineage.settings import Settings
@@ -25,11 +25,11 @@ _MAX_QUERIES = 50
 class Plan:
     """Does no I/O, so one plan serves every connection and every retry."""
 
-    def __init__(self, report: Report, settings: Settings, namer: Namer) -> None:
+    def __init__(self, report: Report, settings: Settings, namer: DatasetNamer) -> None:
         self.report = report
         self._settings = settings
         self._namer = namer
-        self._findings = Findings(report.observed or Observed(), namer)
+        self._task_lineage = TaskLineage(report.observed or Observed(), namer)
         self._tasks = [task for task in report.tasks if self._has_valid_urn(task)]
         self._runs = report.runs if settings.capture_executions else ()
 
@@ -41,16 +41,16 @@ class Plan:
         wanted |= {self._job(task.task_id): [*JOB_ASPECTS, edges.ASPECT, *own] for task in self._tasks}
         run_aspects = [runs.PROPERTIES, runs.RELATIONSHIPS, *(runs.DATASET_ASPECTS if report.observed else ())]
         wanted |= {runs.run_urn(settings, report, run): run_aspects for run in self._runs}
-        return wanted | {urn: ["schemaMetadata"] for urn in self._findings.wanted_schemas}
+        return wanted | {urn: ["schemaMetadata"] for urn in self._task_lineage.wanted_schemas}
 
     def fill(self, writes: Writes) -> Writes:
-        lineage = self._findings.lineage(self._schemas(writes))
-        definitions, settled = Definitions(writes, self._settings), self._settled_tasks()
+        lineage = self._task_lineage.lineage(self._schemas(writes))
+        flow_and_jobs, settled = FlowAndJobs(writes, self._settings), self._settled_tasks()
         if self.report.tasks:
-            definitions.write_flow()
+            flow_and_jobs.write_flow()
         for task in self._tasks:
             with _apart(task.task_id):
-                newest = definitions.write_job(task)
+                newest = flow_and_jobs.write_job(task)
                 if self._settings.enable_datajob_lineage and not self.report.is_task_start:
                     self._write_edges(writes, task, lineage, newest=newest, settled=task.task_id in settled)
         for run in self._runs:
@@ -103,7 +103,7 @@ class Plan:
     def _schemas(self, writes: Writes) -> Schemas:
         return {
             urn: {field["fieldPath"]: field.get("nativeDataType", "") for field in fields}
-            for urn in self._findings.wanted_schemas
+            for urn in self._task_lineage.wanted_schemas
             if (fields := writes.value(urn, "schemaMetadata").get("fields"))
         }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.report import Column, Observed, Script
 from airflow_provider_metahub.model.urns import make_schema_field_urn
 
@@ -28,7 +28,7 @@ class Lineage:
 
     @classmethod
     def named(
-        cls, namer: Namer, inlets: Iterable[str], outlets: Iterable[str], columns: Iterable[Column] = ()
+        cls, namer: DatasetNamer, inlets: Iterable[str], outlets: Iterable[str], columns: Iterable[Column] = ()
     ) -> "Lineage":
         inputs = namer.urns(inlets)
         outputs = [urn for urn in namer.urns(outlets) if is_dataset(urn)]
@@ -50,10 +50,10 @@ def is_dataset(urn: str) -> bool:
     return urn.startswith("urn:li:dataset:")
 
 
-class Findings:
+class TaskLineage:
     """Parses an attempt's SQL once, and completes the result when the catalog's schemas are known."""
 
-    def __init__(self, observed: Observed, namer: Namer) -> None:
+    def __init__(self, observed: Observed, namer: DatasetNamer) -> None:
         self._observed = observed
         self._namer = namer
         self._parsed = [self._parse(script) for script in observed.scripts]

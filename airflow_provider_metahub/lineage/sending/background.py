@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.lineage.guards import contained
 from airflow_provider_metahub.lineage.report import Report
-from airflow_provider_metahub.lineage.sending.sender import Courier, Surroundings
+from airflow_provider_metahub.lineage.sending.sender import Runtime, Sender
 from airflow_provider_metahub.lineage.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -23,21 +23,21 @@ MAX_BEHIND = 50
 _DRAIN_SLICE_SECONDS = 5
 
 
-class Background:
+class BackgroundSender:
     """Belongs to the process that made it. `overlooked` is asked on every round for reports that no hook gave."""
 
     def __init__(
-        self, settings: Settings, surroundings: Surroundings, overlooked: Callable[[], Iterable[Pending]] | None = None
+        self, settings: Settings, runtime: Runtime, overlooked: Callable[[], Iterable[Pending]] | None = None
     ) -> None:
         self.dropped = 0
         self._settings = settings
-        self._surroundings = surroundings
+        self._runtime = runtime
         self._overlooked = overlooked
         # A report stays here while it is being sent, so that `stop` can still keep it.
         self._pending: deque[Pending] = deque()
         self._changed = threading.Condition()
         self._stopped = False
-        self._courier = Courier(settings, surroundings)
+        self._sender = Sender(settings, runtime)
         self._unreachable: dict[str, Exception] = {}
         self._problems: list[str] = []
         threading.Thread(target=self._run, name="metahub-lineage", daemon=True).start()
@@ -50,7 +50,7 @@ class Background:
                 self._changed.notify_all()
                 return
             self.dropped += 1
-        self._surroundings.count("dropped", 1)
+        self._runtime.count("dropped", 1)
         log.error("Lineage comes faster than it can be sent or kept; %d reports dropped so far", self.dropped)
 
     def stop(self, seconds: float) -> None:
@@ -84,22 +84,22 @@ class Background:
             if len(self._pending) > MAX_BEHIND:
                 self._keep(report, "the catalog is too slow")
             else:
-                self._courier.send(report, self._unreachable)
+                self._sender.send(report, self._unreachable)
         with self._changed:
             self._pending.popleft()
             self._changed.notify_all()
 
     def _keep(self, report: Report, reason: str) -> None:
-        self._courier.keep(report, dict.fromkeys(self._settings.conn_ids, UnavailableError(reason)))
+        self._sender.keep(report, dict.fromkeys(self._settings.conn_ids, UnavailableError(reason)))
 
     def _round(self) -> float:
         """Forget what was looked up, deliver the outbox, and return the time until the next round."""
-        self._courier, self._unreachable = Courier(self._settings, self._surroundings), {}
+        self._sender, self._unreachable = Sender(self._settings, self._runtime), {}
         with contained("looking for runs that were ended by hand"):
             for pending in self._overlooked() if self._overlooked else ():
                 self.submit(pending)
         with contained("delivering the outbox"):
-            drained = self._courier.drain(_DRAIN_SLICE_SECONDS)
+            drained = self._sender.drain(_DRAIN_SLICE_SECONDS)
             if drained.delivered or (drained.problems and drained.problems != self._problems):
                 log.log(logging.WARNING if drained.problems else logging.INFO, "Outbox: %s", drained)
             self._problems = drained.problems

@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
     rejected: list[MetahubError]
 
 
-class Catalog:
+class CatalogWriter:
     """Each way to send raises where a later try may succeed, and is safe to repeat."""
 
     def __init__(self, emitter: Emitter, open_client: Callable[[], MetahubClient | None]) -> None:

@@ -10,10 +10,10 @@ from typing import Protocol
 
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError, MetahubError, ServerFaultError
 from airflow_provider_metahub.lineage.guards import begin, result_of, within
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.report import Report
-from airflow_provider_metahub.lineage.sending.catalog_writer import Catalog, Outcome
+from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter, Outcome
 from airflow_provider_metahub.lineage.sending.outbox import Entry, Outbox
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.transport import Deadline
@@ -27,10 +27,10 @@ _PATIENCE_SECONDS, _PATIENCE_PER_ITEM_SECONDS = 30, 0.1
 _LAST_WORD_SECONDS = 0.05
 
 
-class Surroundings(Protocol):
+class Runtime(Protocol):
     """What only Airflow knows. The first three may look up a connection."""
 
-    def find_catalog(self, conn_id: str) -> Callable[[], Catalog]: ...
+    def find_catalog(self, conn_id: str) -> Callable[[], CatalogWriter]: ...
 
     def locate(self, conn_id: str) -> str | None: ...
 
@@ -55,15 +55,15 @@ class Drained:
         return "; ".join([entries, aspects, *self.problems[:3]])
 
 
-class Courier:
+class Sender:
     """Remembers the connections that it has looked up, so make a new one to see changes."""
 
-    def __init__(self, settings: Settings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: Settings, runtime: Runtime) -> None:
         self._settings = settings
-        self._count = surroundings.count
-        self._find_catalog = cache(surroundings.find_catalog)
-        self._outbox = cache(surroundings.open_outbox)
-        self._namer = Namer(settings, cache(surroundings.locate))
+        self._count = runtime.count
+        self._find_catalog = cache(runtime.find_catalog)
+        self._outbox = cache(runtime.open_outbox)
+        self._namer = DatasetNamer(settings, cache(runtime.locate))
 
     def send_at_once(self, report: Report, seconds: float) -> tuple[bool, float]:
         """Wait at most this long for the catalogs. Tells whether all took the report, and how long they took."""
@@ -137,7 +137,7 @@ class Courier:
                         stopped.add(entry.conn_id)
         return drained
 
-    def _replay(self, entry: Entry, catalog: Catalog, drained: Drained) -> None:
+    def _replay(self, entry: Entry, catalog: CatalogWriter, drained: Drained) -> None:
         if emission := self._outbox().read(entry):
             report = Report.decode(emission)
             outcome = catalog.send_guarded(self._plan(report), _patience(report), late=True)

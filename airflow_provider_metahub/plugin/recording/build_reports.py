@@ -21,7 +21,7 @@ _TASK_PROPERTIES = ("trigger_rule", "retries", "pool", "queue")
 _TASK_DOCS = ("doc_md", "doc", "doc_rst", "doc_json", "doc_yaml")
 
 
-class Reports:
+class ReportBuilder:
     """What touches a database row is done at once; the rest of a `Pending` is safe on any thread."""
 
     def __init__(self, settings: Settings) -> None:

@@ -9,27 +9,27 @@ from airflow.providers.common.compat.sdk import conf
 
 from airflow_provider_metahub._compat.task_runs import IS_AIRFLOW_2, is_database_row, word
 from airflow_provider_metahub.lineage.proposals.runs import RESULTS
-from airflow_provider_metahub.lineage.sending.background import Background, Pending
-from airflow_provider_metahub.plugin.recording.build_reports import Reports
+from airflow_provider_metahub.lineage.sending.background import BackgroundSender, Pending
+from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
 from airflow_provider_metahub.plugin.recording.preload import warm_connections, warm_up
-from airflow_provider_metahub.plugin.recording.task_attempt import Attempt
-from airflow_provider_metahub.plugin.runtime import AirflowSurroundings, official_plugin_is_active, read_settings
+from airflow_provider_metahub.plugin.recording.task_attempt import TaskAttempt
+from airflow_provider_metahub.plugin.runtime import AirflowRuntime, official_plugin_is_active, read_settings
 
 log = logging.getLogger(__name__)
 
 
-class Recorder:
+class Dispatcher:
     """A task reports itself and waits. Anywhere else, plain values are copied and a thread does the rest.
 
-    Forks inherit the recorder but not its thread, so what belongs to one process is kept by process id.
+    Forks inherit the dispatcher but not its thread, so what belongs to one process is kept by process id.
     """
 
     def __init__(self) -> None:
         self._settings = read_settings()
-        self._reports = Reports(self._settings)
-        self._attempt: Attempt | None = None
-        self._backgrounds: dict[int, Background] = {}
+        self._reports = ReportBuilder(self._settings)
+        self._attempt: TaskAttempt | None = None
+        self._backgrounds: dict[int, BackgroundSender] = {}
         self._open_runs: dict[int, OpenRuns] = {}
         if official_plugin_is_active():
             log.warning(
@@ -57,7 +57,7 @@ class Recorder:
 
     def task_started(self, task_instance: Any) -> None:
         if self._wants(task_instance):
-            self._attempt = Attempt(self._settings, self._reports, task_instance)
+            self._attempt = TaskAttempt(self._settings, self._reports, task_instance)
             self._attempt.start()
 
     def task_ended(self, task_instance: Any, state: str, error: Any = None) -> None:
@@ -67,7 +67,7 @@ class Recorder:
             attempt, self._attempt = self._attempt, None
             attempt.end(state, error)
         elif not is_database_row(task_instance):
-            Attempt(self._settings, self._reports, task_instance).end(state, error, ran=False)
+            TaskAttempt(self._settings, self._reports, task_instance).end(state, error, ran=False)
         elif self._settings.capture_executions:
             self._submit(self._reports.of_task_row(task_instance, state, error))
 
@@ -87,10 +87,10 @@ class Recorder:
             # Outside its scheduler, 2.11 calls from short-lived forks, which end without any notice.
             self._backgrounds.pop(os.getpid()).stop(self._settings.timeout_seconds)
 
-    def _background(self) -> Background:
+    def _background(self) -> BackgroundSender:
         pid = os.getpid()
         if pid not in self._backgrounds:
             overlooked = self._open_runs[pid].ended_unseen if pid in self._open_runs else None
-            self._backgrounds[pid] = Background(self._settings, AirflowSurroundings(self._settings), overlooked)
+            self._backgrounds[pid] = BackgroundSender(self._settings, AirflowRuntime(self._settings), overlooked)
             atexit.register(self.stopping)
         return self._backgrounds[pid]

@@ -4,7 +4,7 @@ from typing import Any
 
 from airflow_provider_metahub._compat.task_runs import word
 from airflow_provider_metahub.lineage.sending.background import Pending
-from airflow_provider_metahub.plugin.recording.build_reports import Reports
+from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 
 _IDS_PER_QUERY = 500
 
@@ -12,7 +12,7 @@ _IDS_PER_QUERY = 500
 class OpenRuns:
     """The runs that this scheduler saw start and has not seen end. Reporting an end twice changes nothing."""
 
-    def __init__(self, reports: Reports) -> None:
+    def __init__(self, reports: ReportBuilder) -> None:
         self._reports = reports
         self._dags: dict[int, Any] = {}
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.lineage.guards import within
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.proposals.writes import Writes
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.plugin.runtime import AirflowSurroundings
+from airflow_provider_metahub.plugin.runtime import AirflowRuntime
 from airflow_provider_metahub.transport import MetahubRestEmitter
 
 _LOOKUP_SECONDS = 10
@@ -30,7 +30,7 @@ def warm_up(settings: Settings, *, with_sql: bool) -> None:
         runs=(Run(task_id="t", state="success", started_ms=1, ended_ms=2),),
         observed=Observed(inlets=("s3://b/in",), outlets=("s3://b/out",), scripts=(_SQL,) if with_sql else ()),
     )
-    Plan(report, settings, Namer(settings)).fill(Writes(report, {}))
+    Plan(report, settings, DatasetNamer(settings)).fill(Writes(report, {}))
     MetahubRestEmitter("http://localhost").close()
     # Sockets load this on their first connection.
     codecs.lookup("idna")
@@ -39,5 +39,5 @@ def warm_up(settings: Settings, *, with_sql: bool) -> None:
 def warm_connections(settings: Settings) -> None:
     """Look the connections up before the scheduler forks, since a fork during an import can hang its child."""
     with suppress(MetahubError):
-        surroundings = AirflowSurroundings(settings)
-        within(_LOOKUP_SECONDS, "a lookup", lambda: list(map(surroundings.find_catalog, settings.conn_ids)))
+        runtime = AirflowRuntime(settings)
+        within(_LOOKUP_SECONDS, "a lookup", lambda: list(map(runtime.find_catalog, settings.conn_ids)))

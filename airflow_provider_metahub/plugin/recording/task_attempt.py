@@ -13,11 +13,11 @@ from airflow.providers.common.compat.sdk import Stats
 from airflow_provider_metahub._compat.task_runs import is_resumed
 from airflow_provider_metahub.lineage.guards import begin, contained, within
 from airflow_provider_metahub.lineage.report import Observed
-from airflow_provider_metahub.lineage.sending.sender import Courier
+from airflow_provider_metahub.lineage.sending.sender import Sender
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.collect import Observer
-from airflow_provider_metahub.plugin.recording.build_reports import Reports
-from airflow_provider_metahub.plugin.runtime import AirflowSurroundings, open_outbox, outbox_folder
+from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
+from airflow_provider_metahub.plugin.runtime import AirflowRuntime, open_outbox, outbox_folder
 
 # The rest of `timeout_seconds` is for giving up and writing to the outbox.
 _WAITING_SHARE, _START_SHARE = 0.85, 0.3
@@ -26,12 +26,12 @@ _LOOKUP_SECONDS = 5
 _ROUNDS_UNTIL_STRANDED = 4
 
 
-class Attempt:
-    def __init__(self, settings: Settings, reports: Reports, task_instance: Any) -> None:
+class TaskAttempt:
+    def __init__(self, settings: Settings, reports: ReportBuilder, task_instance: Any) -> None:
         self.task_instance = task_instance
         self._settings = settings
         self._reports = reports
-        self._courier = Courier(settings, AirflowSurroundings(settings, in_task=True))
+        self._sender = Sender(settings, AirflowRuntime(settings, in_task=True))
         self._observer = Observer(settings, task_instance)
         self._seconds_left = settings.timeout_seconds * _WAITING_SHARE
 
@@ -42,7 +42,7 @@ class Attempt:
                 return
             if not within(_LOOKUP_SECONDS, "a lookup", partial(is_resumed, self.task_instance)):
                 report = self._reports.of_attempt(self.task_instance, "running")
-                _, spent = self._courier.send_at_once(report, self._settings.timeout_seconds * _START_SHARE)
+                _, spent = self._sender.send_at_once(report, self._settings.timeout_seconds * _START_SHARE)
                 self._seconds_left -= spent
 
     def end(self, state: str, error: Any = None, context: Any = None, *, ran: bool = True) -> None:
@@ -53,7 +53,7 @@ class Attempt:
                 with contained("finding what the task read and wrote"):
                     observed = self._observer.observe(succeeded=state == "success", context=context)
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
-            delivered, spent = self._courier.send_at_once(report, self._seconds_left)
+            delivered, spent = self._sender.send_at_once(report, self._seconds_left)
             if delivered and self._has_stranded_entries():
                 self._drain(self._seconds_left - spent)
 
@@ -65,9 +65,9 @@ class Attempt:
         return time.time() - entries[0].time_ms / 1000 > _ROUNDS_UNTIL_STRANDED * self._settings.outbox_drain_seconds
 
     def _drain(self, seconds: float) -> None:
-        courier = Courier(self._settings, AirflowSurroundings(self._settings))
+        sender = Sender(self._settings, AirflowRuntime(self._settings))
         # An entry that is cut off stays in the outbox.
-        wait([begin(partial(courier.drain, seconds / 2))], seconds)
+        wait([begin(partial(sender.drain, seconds / 2))], seconds)
 
 
 @contextmanager

@@ -2,49 +2,49 @@
 
 from airflow_provider_metahub.sql.names import Name, Word, split_name
 from airflow_provider_metahub.sql.parsing.create import column_names, is_constraint, read_create, read_query
-from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
 from airflow_provider_metahub.sql.steps import Change, Create, Declare, Drop, Rename, Run, Step, Swap, Transfer, Use
 
 _TABLE_KINDS = ("MATERIALIZED", "TEMPORARY", "EXTERNAL", "FOREIGN", "DYNAMIC", "ICEBERG", "SNAPSHOT")
 
 
-def read_drop(statement: Phrase) -> list[Step]:
+def read_drop(statement: TokenCursor) -> list[Step]:
     return [Drop(item.name()) for item in statement.items()] if _take_table_kind(statement) else []
 
 
-def read_truncate(statement: Phrase) -> list[Step]:
+def read_truncate(statement: TokenCursor) -> list[Step]:
     _take_table_kind(statement)
     whole = statement.find("PARTITION", "WITH") is None
     return [Change(_only_name(item), emptied=whole) for item in statement.items()]
 
 
-def read_refresh(statement: Phrase) -> list[Step]:
+def read_refresh(statement: TokenCursor) -> list[Step]:
     if not statement.take("MATERIALIZED", "VIEW"):
         return []
     statement.take("CONCURRENTLY")
     return [Change(statement.name())]
 
 
-def read_restore(statement: Phrase) -> list[Step]:
+def read_restore(statement: TokenCursor) -> list[Step]:
     return [Change(statement.name(), reshaped=True)] if _take_table_kind(statement) else []
 
 
-def read_exchange(statement: Phrase) -> list[Step]:
+def read_exchange(statement: TokenCursor) -> list[Step]:
     if not statement.take("TABLES"):
         return []
     first, _, second = statement.name(), statement.take("AND"), statement.name()
     return [Swap(first, second)]
 
 
-def read_rename(statement: Phrase) -> list[Step]:
+def read_rename(statement: TokenCursor) -> list[Step]:
     if not _take_table_kind(statement) and statement.peek(1) != "TO":
         return []
     pairs = [(item.name(), item.take_any("TO", "AS"), item.name()) for item in statement.items()]
     return [Rename(old, new) for old, _, new in pairs]
 
 
-def read_alter(statement: Phrase) -> list[Step]:
+def read_alter(statement: TokenCursor) -> list[Step]:
     if statement.take("SESSION", "SET", "CURRENT_SCHEMA", "="):
         return [Use(schemas=(statement.word(),))]
     if statement.peek() == "VIEW" and statement.find("AS") and not statement.find("RENAME", "SET"):
@@ -57,7 +57,7 @@ def read_alter(statement: Phrase) -> list[Step]:
     return _read_move(name, statement) or _read_reshape(name, statement)
 
 
-def read_use(statement: Phrase, rules: Rules) -> list[Step]:
+def read_use(statement: TokenCursor, rules: Rules) -> list[Step]:
     if statement.peek(1) and statement.peek() in ("WAREHOUSE", "ROLE", "SECONDARY"):
         return []
     kind = statement.peek() if statement.peek(1) not in ("", ".") else ""
@@ -70,7 +70,7 @@ def read_use(statement: Phrase, rules: Rules) -> list[Step]:
     return [Use(schemas=name)]
 
 
-def read_set(statement: Phrase) -> list[Step]:
+def read_set(statement: TokenCursor) -> list[Step]:
     statement.take_any("SESSION", "LOCAL")
     if statement.take("CATALOG"):
         return [Use(database=statement.word())]
@@ -81,18 +81,18 @@ def read_set(statement: Phrase) -> list[Step]:
     return [Use(schemas=tuple(word for word in schemas if word.text not in ("$user", "$", "pg_temp", "pg_catalog")))]
 
 
-def read_set_config(statement: Phrase) -> list[Step]:
+def read_set_config(statement: TokenCursor) -> list[Step]:
     texts = _strings(statement)
     if len(texts) < 2 or texts[0].lower() != "search_path":
         return []
     return read_set(statement.joined(f"search_path TO {texts[1]}"))
 
 
-def read_reset(statement: Phrase) -> list[Step]:
+def read_reset(statement: TokenCursor) -> list[Step]:
     return [Use()] if statement.take_any("SEARCH_PATH", "ALL") else []
 
 
-def read_declare(statement: Phrase) -> list[Step]:
+def read_declare(statement: TokenCursor) -> list[Step]:
     if statement.peek() == "@" and "TABLE" in statement.words[:5]:
         name = statement.name()
         statement.skip_past("TABLE")
@@ -105,7 +105,7 @@ def read_declare(statement: Phrase) -> list[Step]:
     return [Declare(tuple(item.text() for item in statement.items()))]
 
 
-def read_sp_rename(statement: Phrase) -> list[Step]:
+def read_sp_rename(statement: TokenCursor) -> list[Step]:
     texts = _strings(statement)
     if len(texts) < 2 or [text.upper() for text in texts[2:]] not in ([], ["OBJECT"]):
         return []
@@ -113,23 +113,23 @@ def read_sp_rename(statement: Phrase) -> list[Step]:
     return [Rename(old, (*old[:-1], Word(texts[1], quoted=True)))]
 
 
-def _strings(statement: Phrase) -> list[str]:
+def _strings(statement: TokenCursor) -> list[str]:
     return [token.text for token, word in zip(statement.tokens, statement.words, strict=True) if word == STRING]
 
 
-def _take_table_kind(statement: Phrase) -> bool:
+def _take_table_kind(statement: TokenCursor) -> bool:
     statement.take_any(*_TABLE_KINDS)
     found = statement.take_any("TABLE", "VIEW")
     statement.take("IF", "EXISTS")
     return found
 
 
-def _only_name(statement: Phrase) -> Name:
+def _only_name(statement: TokenCursor) -> Name:
     statement.take("ONLY")
     return statement.name()
 
 
-def _read_move(name: Name, statement: Phrase) -> list[Step]:
+def _read_move(name: Name, statement: TokenCursor) -> list[Step]:
     dialect = statement.grammar.dialect
     renames = statement.take("RENAME", "TO") or statement.take("RENAME", "AS")
     if renames or (dialect == "mysql" and statement.find("TO") is None and statement.take("RENAME")):
@@ -150,7 +150,7 @@ def _read_move(name: Name, statement: Phrase) -> list[Step]:
     return []
 
 
-def _read_reshape(name: Name, statement: Phrase) -> list[Step]:
+def _read_reshape(name: Name, statement: TokenCursor) -> list[Step]:
     """Changes of owner, comment, constraint and the like leave the data as it is."""
     actions = statement.items()
     if statement.peek() in ("DELETE", "UPDATE"):
@@ -163,7 +163,7 @@ def _read_reshape(name: Name, statement: Phrase) -> list[Step]:
     return [step for action in actions if (step := _read_action(name, action))]
 
 
-def _read_action(name: Name, action: Phrase) -> Change | None:
+def _read_action(name: Name, action: TokenCursor) -> Change | None:
     verb = action.peek()
     if not action.take_any("ADD", "DROP", "RENAME", "CHANGE") or is_constraint(action) or _is_index(action):
         return None
@@ -179,5 +179,5 @@ def _read_action(name: Name, action: Phrase) -> Change | None:
     return Change(name, column=(column, action.word()))
 
 
-def _is_index(action: Phrase) -> bool:
+def _is_index(action: TokenCursor) -> bool:
     return action.peek() in ("INDEX", "KEY", "CLUSTERING") and action.at(0) != "ADD" and bool(action.peek(1))

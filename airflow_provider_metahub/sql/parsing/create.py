@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from airflow_provider_metahub.sql.names import Word, location_of
-from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
 from airflow_provider_metahub.sql.steps import Create, Node, Run, Step, Transfer
 
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
@@ -16,7 +16,7 @@ _INDEXES = frozenset({"KEY", "INDEX", "FULLTEXT", "SPATIAL", "EXCLUDE", "PERIOD"
 _AFTER_WITH = frozenset({"DATA", "NO", "CHECK", "LOCAL", "CASCADED", "READ"})
 
 
-def read_create(statement: Phrase) -> list[Step]:
+def read_create(statement: TokenCursor) -> list[Step]:
     kind = statement.find("TABLE", "VIEW", *_OTHER_OBJECTS)
     if kind is None or statement.at(kind) in _OTHER_OBJECTS or statement.at(kind + 1) == "FUNCTION":
         return []
@@ -36,14 +36,14 @@ def read_create(statement: Phrase) -> list[Step]:
     return _without_query(step, statement)
 
 
-def read_query(query: Phrase) -> Node:
+def read_query(query: TokenCursor) -> Node:
     if query.take("TABLE"):
         sql = f"SELECT * FROM {query.part(1).source()}"
         return query.grammar.parse(query.grammar.tokenize(sql)[0], sql)
     return query.parse()
 
 
-def column_names(definitions: Phrase) -> tuple[Word, ...]:
+def column_names(definitions: TokenCursor) -> tuple[Word, ...]:
     names, open_types = [], 0
     for item in definitions.items():
         words = [item.at(index) for index in item.outer()]
@@ -54,7 +54,7 @@ def column_names(definitions: Phrase) -> tuple[Word, ...]:
     return tuple(names)
 
 
-def is_constraint(item: Phrase) -> bool:
+def is_constraint(item: TokenCursor) -> bool:
     if item.peek() in _INDEXES:
         # `key varchar(10)` is a column; `KEY by_name (name)` is not.
         inner = item.find("(")
@@ -62,7 +62,7 @@ def is_constraint(item: Phrase) -> bool:
     return item.peek() in _CONSTRAINTS
 
 
-def _with_definitions(step: Create, statement: Phrase) -> Create:
+def _with_definitions(step: Create, statement: TokenCursor) -> Create:
     if statement.peek() != "(" or statement.peek(1) in ("SELECT", "WITH", "("):
         return step
     definitions = statement.group()
@@ -71,7 +71,7 @@ def _with_definitions(step: Create, statement: Phrase) -> Create:
     return replace(step, columns=columns, like=like)
 
 
-def _partition_columns(options: Phrase) -> tuple[Word, ...]:
+def _partition_columns(options: TokenCursor) -> tuple[Word, ...]:
     """Hive declares them, with a type, apart from the other columns."""
     if not options.skip_past("PARTITIONED", "PARTITIONED BY"):
         return ()
@@ -80,7 +80,7 @@ def _partition_columns(options: Phrase) -> tuple[Word, ...]:
     return tuple(item.word() for item in items if item.at(1) not in ("", "("))
 
 
-def _query_start(statement: Phrase) -> int | None:
+def _query_start(statement: TokenCursor) -> int | None:
     for index in statement.outer():
         word, following = statement.at(index), statement.at(index + 1)
         if word == "AS" and following in ("SELECT", "SEL", "WITH", "(", "VALUES", "TABLE", "FROM", "PIVOT", "UNPIVOT"):
@@ -90,7 +90,7 @@ def _query_start(statement: Phrase) -> int | None:
     return None
 
 
-def _without_options(query: Phrase) -> Phrase:
+def _without_options(query: TokenCursor) -> TokenCursor:
     """Drop what follows the query, such as WITH NO DATA."""
     for index in query.outer():
         word, following = query.at(index), query.at(index + 1)
@@ -102,7 +102,7 @@ def _without_options(query: Phrase) -> Phrase:
     return query
 
 
-def _without_query(step: Create, options: Phrase) -> list[Step]:
+def _without_query(step: Create, options: TokenCursor) -> list[Step]:
     if options.skip_past("CLONE") or (options.grammar.dialect == "bigquery" and options.take("COPY")):
         return [replace(step, clone=options.name())]
     if options.take("LIKE") or (options.grammar.dialect == "clickhouse" and options.take("AS")):
@@ -110,7 +110,7 @@ def _without_query(step: Create, options: Phrase) -> list[Step]:
     return [step, *_external_location(step, options)]
 
 
-def _external_location(step: Create, options: Phrase) -> list[Transfer]:
+def _external_location(step: Create, options: TokenCursor) -> list[Transfer]:
     """An external table shows the files that it is laid over."""
     name, is_external = step.name, step.temporary or "EXTERNAL" in options.words[:4]
     if is_external and options.skip_past("LOCATION") and options.peek() == STRING:
@@ -121,6 +121,6 @@ def _external_location(step: Create, options: Phrase) -> list[Transfer]:
     return []
 
 
-def read_rows(phrase: Phrase) -> Run:
+def read_rows(phrase: TokenCursor) -> Run:
     """Move past a query in parentheses."""
     return Run(read_query(phrase.group()))

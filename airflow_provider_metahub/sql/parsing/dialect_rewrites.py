@@ -2,7 +2,7 @@
 
 import re
 
-from airflow_provider_metahub.sql.parsing.token_cursor import Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
 
 _HINT = (
     r"(?:TABLOCKX?|ROWLOCK|PAGLOCK|UPDLOCK|XLOCK|HOLDLOCK|SERIALIZABLE|READPAST|NOLOCK|KEEPIDENTITY|KEEPDEFAULTS|,) "
@@ -56,17 +56,17 @@ _RULES = {
 _AFTER_OUTPUT = ("FROM", "WHERE", "SELECT", "VALUES", "DEFAULT", "OPTION", "OUTPUT")
 
 
-def respelt(statement: Phrase) -> Phrase:
+def respelt(statement: TokenCursor) -> TokenCursor:
     dialect = statement.grammar.dialect
     for pattern, replacement in _RULES.get(dialect, {}).items():
         statement = _replaced(statement, pattern, replacement)
     return _without_output(_without_compound_assignments(statement)) if dialect == "tsql" else statement
 
 
-def _replaced(statement: Phrase, pattern: str, replacement: str) -> Phrase:
+def _replaced(statement: TokenCursor, pattern: str, replacement: str) -> TokenCursor:
     # Some keywords, such as ORDER BY, hold a space.
     text = "\0".join([*statement.words, ""]).replace(" ", "_").replace("\0", " ")
-    pieces: list[Phrase | str] = []
+    pieces: list[TokenCursor | str] = []
     offset = position = 0
     for match in re.finditer(pattern, text):
         start = position + text.count(" ", offset, match.start(1))
@@ -75,9 +75,9 @@ def _replaced(statement: Phrase, pattern: str, replacement: str) -> Phrase:
     return statement.joined(*pieces, statement.part(position)) if pieces else statement
 
 
-def _without_compound_assignments(statement: Phrase) -> Phrase:
+def _without_compound_assignments(statement: TokenCursor) -> TokenCursor:
     """`SET a += b` is `SET a = a + b`, as far as lineage goes."""
-    pieces: list[Phrase | str] = []
+    pieces: list[TokenCursor | str] = []
     position = start = 0
     for index in statement.outer():
         if statement.at(index) in ("SET", ",", "SELECT"):
@@ -88,7 +88,7 @@ def _without_compound_assignments(statement: Phrase) -> Phrase:
     return statement.joined(*pieces, statement.part(position)) if pieces else statement
 
 
-def _without_output(statement: Phrase) -> Phrase:
+def _without_output(statement: TokenCursor) -> TokenCursor:
     """`OUTPUT deleted.a INTO t` becomes an INSERT from a CTE that returns the changed rows."""
     start = statement.find("OUTPUT")
     if start is None or statement.at(0) not in ("INSERT", "UPDATE", "DELETE", "MERGE", "WITH"):

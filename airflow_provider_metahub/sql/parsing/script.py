@@ -12,12 +12,12 @@ from airflow_provider_metahub.sql.parsing.create import read_create
 from airflow_provider_metahub.sql.parsing.dialect_rewrites import respelt
 from airflow_provider_metahub.sql.parsing.fallback import outline
 from airflow_provider_metahub.sql.parsing.grammar import Grammar
-from airflow_provider_metahub.sql.parsing.token_cursor import Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
 from airflow_provider_metahub.sql.steps import Declare, Problem, Run, Statement, Step
 
 _PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE"})
-_READERS: dict[str, Callable[[Phrase], list[Step]]] = {
+_READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
     "ALTER": commands.read_alter,
     "BULK": loads_and_exports.read_bulk_insert,
     "CACHE": read_create,
@@ -78,12 +78,12 @@ class _Reader:
         tokens, complete = self._grammar.tokenize(sql)
         while not complete and tokens and tokens[-1].token_type != TokenType.SEMICOLON:
             tokens.pop()
-        for statement in splitting.split_statements(Phrase(tokens, sql, self._grammar)):
+        for statement in splitting.split_statements(TokenCursor(tokens, sql, self._grammar)):
             yield from self._read_statement(statement, depth)
         if not complete:
             yield [Problem("a quote or comment is never closed, so nothing from here on was read")], ""
 
-    def _read_statement(self, statement: Phrase, depth: int) -> Iterator[tuple[list[Step], str]]:
+    def _read_statement(self, statement: TokenCursor, depth: int) -> Iterator[tuple[list[Step], str]]:
         self._variables += splitting.bound_variables(statement)
         self._declaring = splitting.opens_declarations(statement) or (self._declaring and statement.at(0) != "BEGIN")
         inner = splitting.guarded_statement(statement) if splitting.is_control_flow(statement) else statement
@@ -117,12 +117,12 @@ class _Reader:
         tokens = self._grammar.tokenize(text)[0]
         try:
             if tokens:
-                return self._steps(Phrase(tokens, text, self._grammar), procedural=False)
+                return self._steps(TokenCursor(tokens, text, self._grammar), procedural=False)
         except (RecursionError, UnparsedError):
             pass
         return [Problem("its tables could not be found")]
 
-    def _steps(self, statement: Phrase, procedural: bool) -> list[Step]:
+    def _steps(self, statement: TokenCursor, procedural: bool) -> list[Step]:
         try:
             return self._dispatch(statement, procedural)
         except (RecursionError, UnparsedError):
@@ -133,7 +133,7 @@ class _Reader:
         except Exception as error:  # noqa: BLE001
             raise UnparsedError(f"the parser failed with {type(error).__name__}") from None
 
-    def _dispatch(self, statement: Phrase, procedural: bool) -> list[Step]:
+    def _dispatch(self, statement: TokenCursor, procedural: bool) -> list[Step]:
         statement = respelt(statement)
         verb = statement.at(0)
         if verb == "REPLACE" and statement.at(1) == "VIEW":

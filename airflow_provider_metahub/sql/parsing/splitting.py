@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from airflow_provider_metahub.sql.parsing.token_cursor import STRING, Phrase
+from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
 
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _STARTS = _WRITES | {"SELECT", "WITH", "CREATE", "DROP", "ALTER", "TRUNCATE", "CALL", "EXEC", "EXECUTE", "DECLARE"}
@@ -12,7 +12,7 @@ _TSQL_STARTS |= {"OPEN", "FETCH", "CLOSE", "DEALLOCATE", "RAISERROR", "THROW", "
 _TSQL_JOINERS = frozenset({"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "ON", ".", "@", "#", ","})
 
 
-def split_statements(script: Phrase) -> Iterator[Phrase]:
+def split_statements(script: TokenCursor) -> Iterator[TokenCursor]:
     ends = [index for index, word in enumerate(script.words) if word == ";" or _ends_batch(script, index)]
     open_blocks = 0
     for start, end in zip([-1, *ends], [*ends, len(script.words)], strict=True):
@@ -24,23 +24,23 @@ def split_statements(script: Phrase) -> Iterator[Phrase]:
             yield from _split_tsql(statement) if script.grammar.dialect == "tsql" else _split_loops(statement)
 
 
-def defines_procedure(statement: Phrase) -> bool:
+def defines_procedure(statement: TokenCursor) -> bool:
     header = statement.words[1 : statement.find("(", "AS", "TABLE", "VIEW")][:8]
     return statement.at(0) == "CREATE" and bool({"PROCEDURE", "PROC"} & set(header))
 
 
-def is_control_flow(statement: Phrase) -> bool:
+def is_control_flow(statement: TokenCursor) -> bool:
     is_label = statement.at(1) == ":" and statement.at(2) in _CONTROL
     return statement.at(0) in _CONTROL or is_label or defines_procedure(statement)
 
 
-def opens_declarations(statement: Phrase) -> bool:
+def opens_declarations(statement: TokenCursor) -> bool:
     if "BEGIN" in statement.words or statement.grammar.dialect not in ("postgres", "redshift", "oracle", "snowflake"):
         return False
     return statement.at(0) == "DECLARE" or defines_procedure(statement)
 
 
-def bound_variables(statement: Phrase) -> tuple[str, ...]:
+def bound_variables(statement: TokenCursor) -> tuple[str, ...]:
     """The parameters of a procedure, or the variable of a FOR loop."""
     if not is_control_flow(statement):
         return ()
@@ -53,7 +53,7 @@ def bound_variables(statement: Phrase) -> tuple[str, ...]:
     return tuple(names)
 
 
-def guarded_statement(statement: Phrase) -> Phrase | None:
+def guarded_statement(statement: TokenCursor) -> TokenCursor | None:
     """What follows `BEGIN`, `IF ... THEN` or a procedure's header."""
     for index in statement.outer():
         word, following = statement.at(index), statement.at(index + 1)
@@ -63,7 +63,7 @@ def guarded_statement(statement: Phrase) -> Phrase | None:
     return None
 
 
-def side_queries(statement: Phrase, inner: Phrase | None) -> list[Phrase]:
+def side_queries(statement: TokenCursor, inner: TokenCursor | None) -> list[TokenCursor]:
     """The subqueries of a condition or an assignment, which read tables too."""
     is_assignment = statement.at(0) in ("SET", "DECLARE", "LET") or statement.at(1) == ":="
     if inner is statement and not is_assignment:
@@ -80,7 +80,7 @@ def side_queries(statement: Phrase, inner: Phrase | None) -> list[Phrase]:
     return queries
 
 
-def quoted_body(statement: Phrase) -> str | None:
+def quoted_body(statement: TokenCursor) -> str | None:
     """The SQL that `DO`, `EXECUTE IMMEDIATE` or a procedure holds in one string."""
     words = statement.words
     if words[0] == "DO" and STRING in words:
@@ -98,7 +98,7 @@ def quoted_body(statement: Phrase) -> str | None:
     return None
 
 
-def _defines_routine(statement: Phrase) -> bool:
+def _defines_routine(statement: TokenCursor) -> bool:
     """The body of a trigger or function says nothing about what this script does."""
     kind = (
         statement.find("TRIGGER", "FUNCTION", "EVENT", "TABLE", "VIEW", "(", "AS") if statement.at(0) == "CREATE" else 0
@@ -106,20 +106,20 @@ def _defines_routine(statement: Phrase) -> bool:
     return statement.at(kind or 0) in ("TRIGGER", "FUNCTION", "EVENT")
 
 
-def _opened_blocks(statement: Phrase) -> int:
+def _opened_blocks(statement: TokenCursor) -> int:
     pairs = list(zip(["", *statement.words], [*statement.words, ""], strict=True))
     opened = sum(word in ("BEGIN", "CASE") and before != "END" for before, word in pairs)
     opened -= sum(before == "BEGIN" and word in ("TRAN", "TRANSACTION") for before, word in pairs)
     return opened - sum(before == "END" and word not in ("IF", "LOOP", "WHILE", "REPEAT") for before, word in pairs)
 
 
-def _starts_cte(statement: Phrase, index: int) -> bool:
+def _starts_cte(statement: TokenCursor, index: int) -> bool:
     name, second, third = (statement.at(index + ahead) for ahead in (1, 2, 3))
     has_body = second == "(" or (second == "AS" and third in ("(", "MATERIALIZED", "NOT"))
     return name == "RECURSIVE" or (name not in ("(", "EXECUTE") and has_body)
 
 
-def _ends_batch(script: Phrase, index: int) -> bool:
+def _ends_batch(script: TokenCursor, index: int) -> bool:
     if (script.words[index], script.grammar.dialect) not in (("GO", "tsql"), ("/", "oracle")):
         return False
     token = script.tokens[index]
@@ -128,7 +128,7 @@ def _ends_batch(script: Phrase, index: int) -> bool:
     return is_alone and (token.text != "/" or script.at(index - 1) == ";")
 
 
-def _split_loops(statement: Phrase) -> Iterator[Phrase]:
+def _split_loops(statement: TokenCursor) -> Iterator[TokenCursor]:
     """The query of `FOR r IN SELECT ... LOOP` ends where the loop's body starts."""
     start = 0
     for index in statement.outer() if is_control_flow(statement) else ():
@@ -138,7 +138,7 @@ def _split_loops(statement: Phrase) -> Iterator[Phrase]:
     yield statement.part(start)
 
 
-def _split_tsql(batch: Phrase) -> Iterator[Phrase]:
+def _split_tsql(batch: TokenCursor) -> Iterator[TokenCursor]:
     """T-SQL needs no semicolons, so a statement ends where the next one's keyword cannot continue it."""
     start, open_cases = 0, 0
     seen: set[str] = set()
@@ -152,7 +152,7 @@ def _split_tsql(batch: Phrase) -> Iterator[Phrase]:
     yield batch.part(start)
 
 
-def _continues(batch: Phrase, index: int, start: int, seen: set[str]) -> bool:
+def _continues(batch: TokenCursor, index: int, start: int, seen: set[str]) -> bool:
     word, before, after, head = batch.at(index), batch.at(index - 1), batch.at(index + 1), batch.at(start)
     if before in _TSQL_JOINERS and not (head == "SET" and before == "ON"):
         return True

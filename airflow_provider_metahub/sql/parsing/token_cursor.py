@@ -22,7 +22,7 @@ def keyword_of(token: Token) -> str:
     return _QUOTED if token.token_type == TokenType.IDENTIFIER else token.text.upper()
 
 
-class Phrase:
+class TokenCursor:
     def __init__(self, tokens: list[Token], sql: str, grammar: Grammar, words: list[str] | None = None) -> None:
         self.tokens = tokens
         self.words = [keyword_of(token) for token in tokens] if words is None else words
@@ -62,29 +62,29 @@ class Phrase:
         self.position = self.position if index is None else index + 1
         return index is not None
 
-    def part(self, start: int, end: int | None = None) -> Phrase:
-        return Phrase(self.tokens[start:end], self.sql, self.grammar, self.words[start:end])
+    def part(self, start: int, end: int | None = None) -> TokenCursor:
+        return TokenCursor(self.tokens[start:end], self.sql, self.grammar, self.words[start:end])
 
-    def joined(self, *pieces: Phrase | str) -> Phrase:
+    def joined(self, *pieces: TokenCursor | str) -> TokenCursor:
         """A phrase made of parts of this one and of new words, which are placed where the part before them ends."""
         tokens: list[Token] = []
         for piece in pieces:
-            if isinstance(piece, Phrase):
+            if isinstance(piece, TokenCursor):
                 tokens += piece.tokens
                 continue
             at = (tokens or self.tokens)[-1 if tokens else 0]
             new = self.grammar.tokenize(piece)[0]
             tokens += [Token(each.token_type, each.text, at.line, at.col, at.start, at.end) for each in new]
-        return Phrase(tokens, self.sql, self.grammar)
+        return TokenCursor(tokens, self.sql, self.grammar)
 
-    def group(self) -> Phrase:
+    def group(self) -> TokenCursor:
         """Move past the parentheses that come next, and return what they hold."""
         start = self.position + 1
         if self.peek() != "(" or not self.skip_past(")"):
             raise UnreadableError("its parentheses do not match")
         return self.part(start, self.position - 1)
 
-    def items(self) -> list[Phrase]:
+    def items(self) -> list[TokenCursor]:
         """The rest, split at commas."""
         commas = [index for index in self.outer() if self.words[index] == ","]
         bounds = zip([self.position - 1, *commas], [*commas, len(self.words)], strict=True)

@@ -5,7 +5,7 @@ import pytest
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.lineage import Dataset, Urn
 from airflow_provider_metahub.lineage.masking import bare_uri, mask_credentials, mask_literals
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
 from airflow_provider_metahub.lineage.report import Observed, Script
 from tests.lineage.world import settings
@@ -18,7 +18,7 @@ def urn(platform, name, env="PROD"):
 
 
 def namer(**options):
-    return Namer(settings(**options), {"pg": "postgres://db.internal:5432/shop"}.get)
+    return DatasetNamer(settings(**options), {"pg": "postgres://db.internal:5432/shop"}.get)
 
 
 def read_by(sql, named_by, **place):

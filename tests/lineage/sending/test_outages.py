@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from airflow_provider_metahub.lineage.report import Observed, Script, Task
 from airflow_provider_metahub.lineage.sending import background
-from airflow_provider_metahub.lineage.sending.background import Background
+from airflow_provider_metahub.lineage.sending.background import BackgroundSender
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.lineage.world import LOAD, World, contents, dag_start, task_end, task_start, whole_run
 from tests.plugin.recorded import events
@@ -39,11 +39,11 @@ def test_after_an_outage_the_catalog_equals_a_healthy_one(world, healthy):
     reports = two_runs()
     world.sandbox.stop()
     world.send(*reports)
-    assert world.courier.drain().waiting == world.counts["spooled"] == len(reports)
+    assert world.sender.drain().waiting == world.counts["spooled"] == len(reports)
 
     world.sandbox.start()
 
-    assert world.courier.drain().delivered == len(reports)
+    assert world.sender.drain().delivered == len(reports)
     assert (contents(world.sandbox), world.waiting()) == (healthy, 0)
 
 
@@ -53,25 +53,25 @@ def test_replay_never_puts_older_state_over_newer(world, healthy, seed):
     for report in two_runs():
         if chance.random() < 0.5:
             with world.sandbox.faults.reset(after_write=chance.random() < 0.5, when=lambda request: request.writes):
-                world.courier.send_at_once(report, 60) if report.source == "task" else spool(world, report)
+                world.sender.send_at_once(report, 60) if report.source == "task" else spool(world, report)
         else:
             world.send(report)
 
-    world.courier.drain()
+    world.sender.drain()
 
     assert world.waiting() == 0
     assert contents(world.sandbox) == healthy
 
 
 def spool(world, report):
-    world.courier.keep(report, {"metahub_default": OSError("down")})
+    world.sender.keep(report, {"metahub_default": OSError("down")})
 
 
 def test_a_write_between_the_read_and_the_write_of_a_replay_wins(world):
     spool(world, task_end(replace(LOAD, description="old"), 1, writes=["s3://lake/old"]))
     newer = [task_end(replace(LOAD, description="new"), 2, writes=["s3://lake/new"])]
     with world.sandbox.faults.delay(60, times=1, when=lambda request: request.writes) as held:
-        draining = threading.Thread(target=world.courier.drain)
+        draining = threading.Thread(target=world.sender.drain)
         draining.start()
         world.sandbox.wait_for(lambda: held.hits)
         world.send(*newer)
@@ -84,7 +84,7 @@ def test_a_write_between_the_read_and_the_write_of_a_replay_wins(world):
 @pytest.mark.parametrize("fault", ["hang", "trickle"])
 def test_a_server_that_never_finishes_is_given_up(world, fault, caplog):
     with getattr(world.sandbox.faults, fault)():
-        delivered, _ = world.courier.send_at_once(task_end(LOAD), 0.2)
+        delivered, _ = world.sender.send_at_once(task_end(LOAD), 0.2)
 
     assert (delivered, world.waiting()) == (False, 1)
     assert "The end of task daily.load in run run1 was not sent to connection 'metahub_default'" in caplog.text
@@ -120,7 +120,7 @@ def test_each_connection_fares_by_itself(make_world):
         assert [entry.conn_id for entry in world.open_outbox().entries()] == ["down", "missing"]
 
         down.start()
-        drained = world.courier.drain()
+        drained = world.sender.drain()
 
         assert contents(down) == contents(world.sandbox) != {}
     assert (drained.delivered, drained.problems) == (
@@ -146,7 +146,7 @@ def test_an_unreadable_entry_stays_and_holds_nothing_up(world, damage):
     spool(world, task_end(LOAD))
     (world.folder / "0000000000001-a-metahub_default.jsonl").write_bytes(damage)
 
-    drained = world.courier.drain()
+    drained = world.sender.drain()
 
     assert (drained.delivered, drained.waiting, world.waiting()) == (1, 1, 1)
     assert drained.problems[0].startswith("cannot read 0000000000001-a-metahub_default.jsonl")
@@ -164,7 +164,7 @@ def test_the_outbox_holds_only_masked_sql(world):
 def test_the_background_delivers_the_outbox_by_itself(make_world):
     world = make_world(outbox_drain_seconds=0.05)
     world.sandbox.stop()
-    sender = Background(world.settings, world)
+    sender = BackgroundSender(world.settings, world)
     sender.submit(lambda: dag_start([LOAD]))
     world.sandbox.wait_for(world.waiting)
 
@@ -176,7 +176,7 @@ def test_the_background_delivers_the_outbox_by_itself(make_world):
 
 
 def test_the_background_outlives_its_own_failure(world, caplog):
-    sender = Background(world.settings, world)
+    sender = BackgroundSender(world.settings, world)
 
     sender.submit(lambda: 1 / 0)
     sender.submit(lambda: dag_start([LOAD]))
@@ -188,7 +188,7 @@ def test_the_background_outlives_its_own_failure(world, caplog):
 
 def test_a_flood_against_a_stuck_server_is_bounded_and_counted(world, monkeypatch):
     monkeypatch.setattr(background, "MAX_PENDING", 100)
-    sender = Background(world.settings, world)
+    sender = BackgroundSender(world.settings, world)
     with world.sandbox.faults.delay(600) as stuck:
         sender.submit(lambda: dag_start([LOAD], 0))
         world.sandbox.wait_for(lambda: stuck.hits)
@@ -207,7 +207,7 @@ def test_a_write_that_is_always_refused_does_not_keep_its_entry_waiting(world):
     spool(world, task_end(LOAD, writes=["s3://lake/out"]))
 
     with world.sandbox.faults.reject(world.settings.flow_urn("daily")):
-        drained = world.courier.drain()
+        drained = world.sender.drain()
 
     assert (drained.delivered, drained.waiting, world.dag.outputs("load")) == (1, 0, {"s3:lake/out"})
     assert drained.rejected > 0

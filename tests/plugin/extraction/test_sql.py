@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from airflow_provider_metahub.lineage.proposals.dataset_names import Namer
+from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.model import Urn
@@ -46,7 +46,7 @@ def flow(task, *hook_entries, **options):
 
     moved, scripts = moved_by_job(task), scripts_of(task, hook_entries, settings(**options))
     observed = Observed(inlets=moved.inlets, outlets=moved.outlets, scripts=scripts)
-    lineage = Findings(observed, Namer(settings(**options))).lineage({})
+    lineage = Findings(observed, DatasetNamer(settings(**options))).lineage({})
     sides = (
         [":".join(Urn.parse(urn).parts[:2]).split(":", 3)[3] for urn in side]
         for side in (lineage.inputs, lineage.outputs)
