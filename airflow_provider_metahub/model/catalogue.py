@@ -19,11 +19,6 @@ def aspect_class(aspect_name: str) -> type[Aspect] | None:
     return _load(ASPECT_TYPES[aspect_name]) if aspect_name in ASPECT_TYPES else None
 
 
-def wire_name(full_name: str) -> str:
-    """Avro schemas and snapshots put records in another package than the server's JSON does."""
-    return full_name.replace("com.linkedin.pegasus2avro.", "com.linkedin.", 1)
-
-
 @cache
 def _load(full_name: str) -> type[Aspect]:
     found: type[Aspect] = getattr(aspects, full_name.rpartition(".")[2])

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from airflow_provider_metahub.errors import InvalidRecordError, ObsoleteRecordError
-from airflow_provider_metahub.model.catalogue import ASPECT_NAMES, wire_name
+from airflow_provider_metahub.model.catalogue import ASPECT_NAMES
 from airflow_provider_metahub.model.generated.index import KEY_FIELDS
 from airflow_provider_metahub.model.proposal import Proposal, to_json
+from airflow_provider_metahub.model.records import wire_name
 from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.model.validation import Json, parse_json
 

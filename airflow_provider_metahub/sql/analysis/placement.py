@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from airflow_provider_metahub.sql.analysis.relations import Field, Relation, Star, gap
-from airflow_provider_metahub.sql.analysis.tables import Table
+from airflow_provider_metahub.sql.analysis.relations import Field, Relation, Star, Table, gap
 
 
 def into_listed(rows: Relation, columns: Sequence[str]) -> Relation:

@@ -6,11 +6,10 @@ from sqlglot import exp
 
 from airflow_provider_metahub.sql.analysis import expressions, targets
 from airflow_provider_metahub.sql.analysis.from_clause import add_joins, add_source, alias_columns, matched
-from airflow_provider_metahub.sql.analysis.relations import Field, Origins, Relation, Star, merged, stacked
+from airflow_provider_metahub.sql.analysis.relations import Field, Origins, Relation, Star, Table, merged, stacked
 from airflow_provider_metahub.sql.analysis.scopes import Scope
 from airflow_provider_metahub.sql.analysis.session import Session
 from airflow_provider_metahub.sql.analysis.table_references import find_references, name_of, word_of
-from airflow_provider_metahub.sql.analysis.tables import Table
 from airflow_provider_metahub.sql.limits import Budget
 from airflow_provider_metahub.sql.names import Location, UnreadableError
 from airflow_provider_metahub.sql.steps import Node

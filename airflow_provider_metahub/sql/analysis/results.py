@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from airflow_provider_metahub.sql.analysis.relations import Field, Gap, Origin, Origins, Relation, Star
+from airflow_provider_metahub.sql.analysis.relations import Field, Gap, Origin, Origins, Relation, Star, Table, Version
 from airflow_provider_metahub.sql.analysis.session import Session
-from airflow_provider_metahub.sql.analysis.tables import Table, Version
 from airflow_provider_metahub.sql.limits import Budget, LimitError
 
 

@@ -8,10 +8,9 @@ from sqlglot import exp
 from airflow_provider_metahub.sql import steps as kinds
 from airflow_provider_metahub.sql.analysis import placement, targets
 from airflow_provider_metahub.sql.analysis.queries import Queries
-from airflow_provider_metahub.sql.analysis.relations import Field, Relation
+from airflow_provider_metahub.sql.analysis.relations import Field, Relation, Table
 from airflow_provider_metahub.sql.analysis.session import Session
 from airflow_provider_metahub.sql.analysis.table_references import name_of
-from airflow_provider_metahub.sql.analysis.tables import Table
 from airflow_provider_metahub.sql.analysis.writes import written_rows
 from airflow_provider_metahub.sql.limits import Budget, LimitError
 from airflow_provider_metahub.sql.names import Location, Name, Word

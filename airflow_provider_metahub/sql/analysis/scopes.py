@@ -5,8 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Gap, Origin, Origins, Relation, missing
-from airflow_provider_metahub.sql.analysis.tables import Table
+from airflow_provider_metahub.sql.analysis.relations import (
+    NOTHING,
+    Field,
+    Gap,
+    Origin,
+    Origins,
+    Relation,
+    Table,
+    missing,
+)
 
 
 @dataclass

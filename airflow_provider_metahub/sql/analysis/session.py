@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from airflow_provider_metahub.model.tables import is_bigquery_shard, table_urn
 from airflow_provider_metahub.model.urns import make_dataset_urn
-from airflow_provider_metahub.sql.analysis.relations import Relation
-from airflow_provider_metahub.sql.analysis.tables import Table
+from airflow_provider_metahub.sql.analysis.relations import Relation, Table
 from airflow_provider_metahub.sql.limits import MAX_PROBLEMS
 from airflow_provider_metahub.sql.names import Location, Name, Word
 from airflow_provider_metahub.sql.platforms import Rules, stored_spelling

@@ -7,9 +7,8 @@ from sqlglot import exp
 from airflow_provider_metahub.sql.analysis import placement
 from airflow_provider_metahub.sql.analysis.from_clause import add_source, alias_columns
 from airflow_provider_metahub.sql.analysis.queries import Queries
-from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Relation
+from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Relation, Table
 from airflow_provider_metahub.sql.analysis.scopes import Scope, Source
-from airflow_provider_metahub.sql.analysis.tables import Table
 from airflow_provider_metahub.sql.analysis.targets import assignment_target, entries
 from airflow_provider_metahub.sql.steps import Node
 

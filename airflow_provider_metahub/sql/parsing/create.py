@@ -121,6 +121,6 @@ def _external_location(step: Create, options: TokenCursor) -> list[Transfer]:
     return []
 
 
-def read_rows(phrase: TokenCursor) -> Run:
+def read_rows(statement: TokenCursor) -> Run:
     """Move past a query in parentheses."""
-    return Run(read_query(phrase.group()))
+    return Run(read_query(statement.group()))

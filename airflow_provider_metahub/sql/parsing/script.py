@@ -91,11 +91,11 @@ class _Reader:
         if body is not None and depth < MAX_BODY_DEPTH:
             yield from self.read(body, depth + 1)
             return
-        phrases = [(query, True) for query in splitting.side_queries(statement, inner)]
-        phrases += [(inner, depth > 0 and self._rules.dialect != "tsql")] if inner else []
+        parts = [(query, True) for query in splitting.side_queries(statement, inner)]
+        parts += [(inner, depth > 0 and self._rules.dialect != "tsql")] if inner else []
         try:
             self._budget.check()
-            steps = [step for phrase, procedural in phrases for step in self._steps(phrase, procedural)]
+            steps = [step for part, procedural in parts for step in self._steps(part, procedural)]
             variables, self._variables = self._variables, ()
             yield [Declare(variables), *steps], ""
         except RecursionError:

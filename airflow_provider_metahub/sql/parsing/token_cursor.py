@@ -66,7 +66,7 @@ class TokenCursor:
         return TokenCursor(self.tokens[start:end], self.sql, self.grammar, self.words[start:end])
 
     def joined(self, *pieces: TokenCursor | str) -> TokenCursor:
-        """A phrase made of parts of this one and of new words, which are placed where the part before them ends."""
+        """A cursor over parts of this one and of new words, which are placed where the part before them ends."""
         tokens: list[Token] = []
         for piece in pieces:
             if isinstance(piece, TokenCursor):

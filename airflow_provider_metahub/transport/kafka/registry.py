@@ -16,7 +16,8 @@ from airflow_provider_metahub.errors import (
     WrongAddressError,
 )
 from airflow_provider_metahub.model.avro import avro_schema
-from airflow_provider_metahub.transport import Deadline, HttpSession
+from airflow_provider_metahub.transport.deadline import Deadline
+from airflow_provider_metahub.transport.http import HttpSession
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
 
 Schema = dict[str, Any]

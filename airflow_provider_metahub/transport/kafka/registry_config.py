@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from airflow_provider_metahub.config import Config, register_secret
-from airflow_provider_metahub.transport import HttpConfig
+from airflow_provider_metahub.transport.settings import HttpConfig
 
 # We hold a handful of schemas for good, retry under a deadline, and always write in the latest schema.
 _NOT_NEEDED = (

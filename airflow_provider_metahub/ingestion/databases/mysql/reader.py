@@ -1,8 +1,6 @@
 """Reads one MySQL or MariaDB database, in a number of queries that does not depend on its size."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -15,12 +13,10 @@ from airflow_provider_metahub.ingestion.databases.catalog import (
     TableName,
     View,
 )
+from airflow_provider_metahub.ingestion.databases.mysql.options import MySqlConfig
 from airflow_provider_metahub.ingestion.databases.mysql.types import column_type
 from airflow_provider_metahub.ingestion.databases.mysql.views import create_statement
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.ingestion.databases.mysql.source import MySqlConfig
-    from airflow_provider_metahub.ingestion.databases.server import Session
+from airflow_provider_metahub.ingestion.databases.server import Session
 
 # Some of these tables compare names without regard to case, and two databases may differ in nothing else.
 _HERE = "{0} = DATABASE() AND (@@lower_case_table_names OR CAST({0} AS BINARY) = CAST(DATABASE() AS BINARY))"

@@ -1,12 +1,9 @@
 """Reads one PostgreSQL database from one snapshot, in a number of queries that does not depend on its size."""
 
-from __future__ import annotations
-
 import csv
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
 
 from airflow_provider_metahub.ingestion.databases.catalog import (
     Column,
@@ -19,11 +16,9 @@ from airflow_provider_metahub.ingestion.databases.catalog import (
     View,
 )
 from airflow_provider_metahub.ingestion.databases.postgres import queries
+from airflow_provider_metahub.ingestion.databases.postgres.options import PostgresConfig
 from airflow_provider_metahub.ingestion.databases.postgres.types import BaseType, column_type
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.ingestion.databases.postgres.source import PostgresConfig
-    from airflow_provider_metahub.ingestion.databases.server import Session
+from airflow_provider_metahub.ingestion.databases.server import Session
 
 
 class CatalogReader:

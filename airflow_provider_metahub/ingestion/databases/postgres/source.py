@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pydantic import Field
-
-from airflow_provider_metahub.config import AllowDenyPattern
 from airflow_provider_metahub.ingestion.databases.catalog import Database
+from airflow_provider_metahub.ingestion.databases.postgres.options import PostgresConfig
 from airflow_provider_metahub.ingestion.databases.postgres.reader import CatalogReader
-from airflow_provider_metahub.ingestion.databases.server import ServerConfig, ServerSource
+from airflow_provider_metahub.ingestion.databases.server import ServerSource
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import URL
@@ -17,25 +15,6 @@ if TYPE_CHECKING:
 _DATABASES = """
 SELECT datname FROM pg_catalog.pg_database
 WHERE datallowconn AND datname NOT IN ('template0', 'template1', 'rdsadmin') ORDER BY 1"""
-
-
-class PostgresConfig(ServerConfig):
-    LACKING = {**ServerConfig.LACKING, "include_query_lineage": (False,)}
-    # These all belong to query lineage and usage statistics.
-    INERT = (
-        ServerConfig.INERT
-        | {"bucket_duration", "end_time", "format_sql_queries", "include_operational_stats", "include_top_n_queries"}
-        | {"include_read_operational_stats", "max_queries_to_extract", "min_query_calls", "queries_character_limit"}
-        | {"query_exclude_patterns", "start_time", "top_n_queries", "user_email_pattern"}
-    )
-
-    scheme: str = "postgresql+psycopg2"
-    initial_database: str = "postgres"
-    schema_pattern: AllowDenyPattern = Field(
-        default_factory=lambda: AllowDenyPattern.model_construct(deny=("information_schema",))
-    )
-    include_foreign_tables: bool = False
-    fold_partitions: bool = False
 
 
 class PostgresSource(ServerSource[PostgresConfig]):
