@@ -83,6 +83,9 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
     columns: tuple[Column, ...] = ()
     scripts: tuple[Script, ...] = ()
 
+    def __add__(self, other: "Observed") -> "Observed":
+        return Observed(**{name: getattr(self, name) + getattr(other, name) for name in self.__struct_fields__})
+
 
 class Report(_Snapshot, frozen=True, kw_only=True):
     """One emission: what a task's own process, or Airflow's database, says about a DAG run."""

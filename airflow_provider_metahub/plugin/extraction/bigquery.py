@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from airflow_provider_metahub.lineage.report import Observed
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
 
 def job_of(operator: Any) -> Mapping[str, Any]:
@@ -16,9 +17,9 @@ def table_name(table: Mapping[str, str], operator: Any) -> str:
     return ".".join(filter(None, [table.get("projectId") or operator.project_id, table["datasetId"], table["tableId"]]))
 
 
-def moved_by_job(operator: Any) -> Observed:
+def extract(task: EndedTask) -> Observed:
     """What a load, copy or extract job reads and writes."""
-    job = job_of(operator)
+    job = job_of(operator := task.task_instance.task)
     step = job.get("load") or job.get("copy") or job.get("extract") or {}
 
     def references(side: str) -> tuple[str, ...]:

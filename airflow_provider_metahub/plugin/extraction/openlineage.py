@@ -2,12 +2,21 @@
 
 from typing import Any
 
+from airflow_provider_metahub.lineage.guards import contained, within
 from airflow_provider_metahub.lineage.masking import bare_uri
 from airflow_provider_metahub.lineage.report import Column, Observed
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
 
-def from_facets(task_instance: Any) -> Observed:
-    """May run queries, and take any time."""
+def extract(task: EndedTask) -> Observed:
+    """The operator may run queries, take any time or fail, and none of that costs the task its other lineage."""
+    if task.succeeded:
+        with contained("reading the operator's OpenLineage facets"):
+            return within(task.settings.timeout_seconds, "the operator", lambda: _from_facets(task.task_instance))
+    return Observed()
+
+
+def _from_facets(task_instance: Any) -> Observed:
     operator, lineage = task_instance.task, None
     if on_complete := getattr(operator, "get_openlineage_facets_on_complete", None):
         lineage = on_complete(task_instance)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +12,10 @@ from airflow_provider_metahub.hooks.connection.databases import Place, place_of
 from airflow_provider_metahub.hooks.connection.lookup import find_connection
 from airflow_provider_metahub.lineage.masking import mask_credentials, mask_literals
 from airflow_provider_metahub.lineage.proposals.dataset_names import DATABASES
-from airflow_provider_metahub.lineage.report import Script
+from airflow_provider_metahub.lineage.report import Observed, Script
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.bigquery import job_of, table_name
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 from airflow_provider_metahub.plugin.masking import hide_known
 
 log = logging.getLogger(__name__)
@@ -35,18 +36,18 @@ class _Source:
     destination: str | None = None
 
 
-def scripts_of(operator: Any, hook_entries: Iterable[Any], settings: Settings) -> tuple[Script, ...]:
+def extract(task: EndedTask) -> Observed:
     """One script per connection and database, so that a table which one call stages and another drops vanishes."""
-    own = _of_operator(operator)
+    own = _of_operator(task.task_instance.task)
     # Hooks merge repeated statements and stop at a limit, so the operator's text is the better account of itself.
     known = _essence(";\n".join(own.statements)) if own else ""
     sources: dict[object, _Source] = {None: own} if own else {}
-    for source in map(_of_hook, hook_entries):
+    for source in map(_of_hook, task.from_hooks["sql"]):
         if not (own and _essence(source.statements[0]) in known):
             key = (source.conn_id, *source.overrides.items())
             if sources.setdefault(key, source) is not source:
                 sources[key].statements += source.statements
-    return tuple(script for source in sources.values() if (script := _script(source, settings)))
+    return Observed(scripts=tuple(filter(None, (_script(source, task.settings) for source in sources.values()))))
 
 
 def _of_operator(operator: Any) -> _Source | None:

@@ -12,7 +12,7 @@ from airflow_provider_metahub.lineage.proposals.runs import RESULTS
 from airflow_provider_metahub.lineage.sending.background import BackgroundSender, Pending
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
-from airflow_provider_metahub.plugin.recording.preload import warm_connections, warm_up
+from airflow_provider_metahub.plugin.recording.preload import preload_connections, preload_task_path
 from airflow_provider_metahub.plugin.recording.task_attempt import TaskAttempt
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime, official_plugin_is_active, read_settings
 
@@ -38,12 +38,12 @@ class Dispatcher:
             )
 
     def preload(self) -> None:
-        warm_up(self._settings, with_sql=self._settings.enable_extractors)
+        preload_task_path(self._settings, with_sql=self._settings.enable_extractors)
 
     def scheduler_started(self) -> None:
         forks_tasks = "LocalExecutor" in conf.get("core", "executor")
-        warm_up(self._settings, with_sql=forks_tasks and self._settings.enable_extractors)
-        warm_connections(self._settings)
+        preload_task_path(self._settings, with_sql=forks_tasks and self._settings.enable_extractors)
+        preload_connections(self._settings)
         self._open_runs[os.getpid()] = OpenRuns(self._reports)
         self._background()
 
@@ -71,7 +71,7 @@ class Dispatcher:
         elif self._settings.capture_executions:
             self._submit(self._reports.of_task_row(task_instance, state, error))
 
-    def dag_run_changed(self, dag_run: Any, state: str = "running") -> None:
+    def dag_run_changed(self, dag_run: Any, state: str) -> None:
         if not self._wants(dag_run):
             return
         if open_runs := self._open_runs.get(os.getpid()):

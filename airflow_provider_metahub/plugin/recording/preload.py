@@ -17,7 +17,7 @@ _LOOKUP_SECONDS = 10
 _SQL = Script(statements=("INSERT INTO b (id) SELECT id FROM a",), platform="postgres", database="d")
 
 
-def warm_up(settings: Settings, *, with_sql: bool) -> None:
+def preload_task_path(settings: Settings, *, with_sql: bool) -> None:
     """Plans a made-up report. Nothing is looked up or sent."""
     report = Report(
         id="0",
@@ -36,7 +36,7 @@ def warm_up(settings: Settings, *, with_sql: bool) -> None:
     codecs.lookup("idna")
 
 
-def warm_connections(settings: Settings) -> None:
+def preload_connections(settings: Settings) -> None:
     """Look the connections up before the scheduler forks, since a fork during an import can hang its child."""
     with suppress(MetahubError):
         runtime = AirflowRuntime(settings)

@@ -15,7 +15,7 @@ from airflow_provider_metahub.lineage.guards import begin, contained, within
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.sending.sender import Sender
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.plugin.extraction.collect import Observer
+from airflow_provider_metahub.plugin.extraction.collect import Collector
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime, open_outbox, outbox_folder
 
@@ -32,12 +32,12 @@ class TaskAttempt:
         self._settings = settings
         self._reports = reports
         self._sender = Sender(settings, AirflowRuntime(settings, in_task=True))
-        self._observer = Observer(settings, task_instance)
+        self._collector = Collector(settings, task_instance)
         self._seconds_left = settings.timeout_seconds * _WAITING_SHARE
 
     def start(self) -> None:
         with _timed():
-            self._observer.mark_start()
+            self._collector.mark_start()
             if not self._settings.capture_executions:
                 return
             if not within(_LOOKUP_SECONDS, "a lookup", partial(is_resumed, self.task_instance)):
@@ -51,7 +51,7 @@ class TaskAttempt:
             observed: Observed | None = None
             if ran:
                 with contained("finding what the task read and wrote"):
-                    observed = self._observer.observe(succeeded=state == "success", context=context)
+                    observed = self._collector.collect(succeeded=state == "success", context=context)
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
             delivered, spent = self._sender.send_at_once(report, self._seconds_left)
             if delivered and self._has_stranded_entries():

@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
-from airflow_provider_metahub.lineage.report import Observed
+from airflow_provider_metahub.lineage.proposals.task_lineage import TaskLineage
 from airflow_provider_metahub.model import Urn
 from tests.lineage.world import settings
 
@@ -41,12 +40,12 @@ def ran(conn_id, sql, **reported):
 
 def flow(task, *hook_entries, **options):
     """Such as `platform:read > platform:written`."""
-    from airflow_provider_metahub.plugin.extraction.bigquery import moved_by_job
-    from airflow_provider_metahub.plugin.extraction.sql import scripts_of
+    from airflow_provider_metahub.plugin.extraction import bigquery, sql
+    from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
-    moved, scripts = moved_by_job(task), scripts_of(task, hook_entries, settings(**options))
-    observed = Observed(inlets=moved.inlets, outlets=moved.outlets, scripts=scripts)
-    lineage = Findings(observed, DatasetNamer(settings(**options))).lineage({})
+    ended = EndedTask(SimpleNamespace(task=task), settings(**options), True, None, {"sql": hook_entries})
+    observed = bigquery.extract(ended) + sql.extract(ended)
+    lineage = TaskLineage(observed, DatasetNamer(settings(**options))).lineage({})
     sides = (
         [":".join(Urn.parse(urn).parts[:2]).split(":", 3)[3] for urn in side]
         for side in (lineage.inputs, lineage.outputs)
