@@ -14,13 +14,13 @@ from airflow_provider_metahub.errors import (
     ConfigError,
     DeliveryError,
     MetahubError,
-    UnavailableError,
 )
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
 from airflow_provider_metahub.hooks.connection.probes import probes_of
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin import runtime
+from airflow_provider_metahub.transport.retries import is_outage
 
 
 class Finding(NamedTuple):
@@ -99,7 +99,7 @@ def _connection(find: Callable[[], Any], **overrides: Any) -> Iterator[Finding]:
 def _remedy(subject: str, error: MetahubError, conn_id: str) -> str:
     if isinstance(error, AuthenticationError) and subject == "token":
         return f"Make a token in DataHub under Settings > Access Tokens, and enter it as the password of {conn_id!r}."
-    if type(error) is UnavailableError:
+    if is_outage(error):
         return f"Start the {subject}, or correct its address in {conn_id!r}. Lineage waits in the outbox meanwhile."
     return f"Correct the connection {conn_id!r}."
 

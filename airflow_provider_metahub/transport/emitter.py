@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, Self
 
-from airflow_provider_metahub.errors import MetahubError
+from airflow_provider_metahub.errors import MetahubError, RejectedError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import Deadline
 
@@ -15,6 +15,23 @@ class Failure(NamedTuple):
 
     proposal: Proposal
     error: MetahubError
+
+
+def about(proposal: Proposal, error: RejectedError) -> RejectedError:
+    """The same refusal, naming what was refused."""
+    subject = f"{proposal.aspect_name} of {proposal.urn}: "
+    if str(error).startswith(subject):
+        return error
+    hint = f" (may the token write {proposal.entity_type} entities?)" if error.status == 403 else ""
+    return RejectedError(f"{subject}{error}{hint}", error.status)
+
+
+def raise_first(errors: Iterable[MetahubError]) -> None:
+    """Raise the first error, if there is one, with a note for each other one."""
+    if distinct := list(dict.fromkeys(errors)):
+        for other in distinct[1:]:
+            distinct[0].add_note(f"also failed: {other}")
+        raise distinct[0]
 
 
 class Emitter(Protocol):

@@ -19,7 +19,7 @@ from airflow_provider_metahub.model.intake import to_proposals
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport import routes
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.emitter import EmitCallback, Failure
+from airflow_provider_metahub.transport.emitter import EmitCallback, Failure, about, raise_first
 from airflow_provider_metahub.transport.http import HttpSession, Response
 from airflow_provider_metahub.transport.routes import Batch, Route
 from airflow_provider_metahub.transport.server import check_token, inspect_server
@@ -71,7 +71,7 @@ class MetahubRestEmitter:
         """Send one record. `callback(error, message)` is called once; without one, a failure raises."""
         try:
             proposals = to_proposals(item)
-            _raise_first(self.deliver(proposals, self._deadline(), batched=len(proposals) > 1))
+            raise_first(error for _, error in self.deliver(proposals, self._deadline(), batched=len(proposals) > 1))
         except MetahubError as error:
             if callback is None:
                 raise
@@ -89,7 +89,7 @@ class MetahubRestEmitter:
                 proposals += to_proposals(item)
             except InvalidRecordError as error:
                 invalid.append(error)
-        _raise_first(self.deliver(proposals, None), invalid)
+        raise_first([*invalid, *(error for _, error in self.deliver(proposals, None))])
 
     # The official SDK's names, so that a script moves over by changing its imports.
     emit_mcp = emit_mce = emit
@@ -112,7 +112,7 @@ class MetahubRestEmitter:
                 failures += self._send(batch, deadline or self._deadline())
             except RejectedError as error:
                 if len(batch.proposals) == 1 and batch.route is not Route.RESTLI_BATCH:
-                    failures.append(Failure(batch.proposals[0], _about(batch.proposals[0], error)))
+                    failures.append(Failure(batch.proposals[0], about(batch.proposals[0], error)))
                     if error.status == 500:
                         self._faulted_urns.add(batch.proposals[0].urn)
                 else:
@@ -192,7 +192,7 @@ class MetahubRestEmitter:
         if trace := trace_id(response):
             failures = await_writes(self._session, trace, proposals, deadline)
             return [
-                Failure(one, _about(one, error) if isinstance(error, RejectedError) else error)
+                Failure(one, about(one, error) if isinstance(error, RejectedError) else error)
                 for one, error in failures
             ]
         if not self._warned_of_tracing:
@@ -207,7 +207,7 @@ def _is_too_large(proposal: Proposal) -> bool:
 
 def _too_large(proposal: Proposal) -> RejectedError:
     reason = f"it has {len(proposal.value or b''):,} bytes, and DataHub takes at most {routes.MAX_ASPECT_BYTES:,}"
-    return _about(proposal, RejectedError(reason, 413))
+    return about(proposal, RejectedError(reason, 413))
 
 
 def _skipped(batch: Batch, response: Response) -> list[Failure]:
@@ -217,17 +217,4 @@ def _skipped(batch: Batch, response: Response) -> list[Failure]:
         return []
     written = {(entity.get("urn"), name) for entity in response.json() for name in entity}
     error = RejectedError("the server does not know this aspect")
-    return [Failure(one, _about(one, error)) for one in doubtful if (one.urn, one.aspect_name) not in written]
-
-
-def _about(proposal: Proposal, error: RejectedError) -> RejectedError:
-    hint = f" (may the token write {proposal.entity_type} entities?)" if error.status == 403 else ""
-    return RejectedError(f"{proposal.aspect_name} of {proposal.urn}: {error}{hint}", error.status)
-
-
-def _raise_first(failures: Sequence[Failure], invalid: Sequence[MetahubError] = ()) -> None:
-    if errors := [*invalid, *(failure.error for failure in failures)]:
-        for other in dict.fromkeys(errors[1:]):
-            if other is not errors[0]:
-                errors[0].add_note(f"also failed: {other}")
-        raise errors[0]
+    return [Failure(one, about(one, error)) for one in doubtful if (one.urn, one.aspect_name) not in written]

@@ -1,10 +1,10 @@
-"""The only retry layer for HTTP."""
+"""Which errors are worth waiting for, and the only retry layer for HTTP."""
 
 import logging
 import random
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from airflow_provider_metahub.errors import ServerFaultError, ThrottledError, UnavailableError, WrongAddressError
 from airflow_provider_metahub.transport.deadline import Deadline
@@ -17,6 +17,11 @@ FIRST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 15.0
 # A 500 may be this request's own fault, and would then repeat until the deadline.
 MAX_SERVER_FAULTS = 3
+
+
+def is_outage(error: BaseException) -> TypeGuard[UnavailableError]:
+    """Whether waiting may be enough. Anything else needs a person, so whoever waits must give up and say why."""
+    return isinstance(error, UnavailableError) and not isinstance(error, WrongAddressError)
 
 
 class Backoff:
@@ -57,7 +62,7 @@ class Backoff:
             log.warning("%s; retrying for up to %.0f s", reason, self._deadline.remaining)
 
     def _may_retry(self, error: BaseException) -> bool:
-        if not isinstance(error, UnavailableError) or isinstance(error, WrongAddressError):
+        if not is_outage(error):
             return False
         self._failures += 0.5 if isinstance(error, ThrottledError) else 1
         self._server_faults += isinstance(error, ServerFaultError)

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_metahub.errors import ConfigError, UnavailableError, WrongAddressError
+from airflow_provider_metahub.errors import ConfigError, UnavailableError
 from airflow_provider_metahub.hooks.connection.lookup import open_client, open_event_reader, read_connection
 from airflow_provider_metahub.transport import Deadline
+from airflow_provider_metahub.transport.retries import is_outage
 from airflow_provider_metahub.triggers.event_options import filter_of
 
 if TYPE_CHECKING:
@@ -30,9 +31,9 @@ class Wait(ABC):
         """What was waited for, as JSON, or None. An outage is only a reason to look again."""
         try:
             return self._look()
-        except WrongAddressError:
-            raise
         except UnavailableError as outage:
+            if not is_outage(outage):
+                raise
             log.warning("%s; still waiting", outage)
             self.is_streaming = False
             return None

@@ -65,8 +65,7 @@ class HttpSubscription(Subscription):
             try:
                 page = self._next_page()
             except UnavailableError as error:
-                log.warning("%s: waiting, and skipping nothing: %s", self._name, error)
-                stopping.wait(outage_pause(failures := failures + 1))
+                stopping.wait(outage_pause(self._name, error, failures := failures + 1))
             else:
                 failures = 0
                 self._work_through(page, handle, stopping)

@@ -2,15 +2,16 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from airflow_provider_metahub.config import redact
-from airflow_provider_metahub.errors import AuthenticationError, ConfigError, MetahubError, UnavailableError
+from airflow_provider_metahub.errors import ConfigError, MetahubError, UnavailableError
 from airflow_provider_metahub.transport.kafka import KafkaConnection
+from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
+from airflow_provider_metahub.transport.retries import is_outage
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,6 @@ _DEFAULTS = {
     "queued.min.messages": 10_000,
     "topic.metadata.refresh.interval.ms": 30_000,
 }
-_REFUSALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 
 class _ClientLog(logging.LoggerAdapter[logging.Logger]):
@@ -46,12 +46,11 @@ class KafkaConsumer:
     """The user's settings win over `defaults`; `fixed` wins over both, because correctness rests on it."""
 
     def __init__(self, connection: KafkaConnection, defaults: Mapping[str, Any], fixed: Mapping[str, Any]) -> None:
-        self._bootstrap = connection.bootstrap
-        self._last_error: Any = None
+        self.errors = KafkaErrors(connection.bootstrap)
         self._missing: set[str] = set()
-        settings = {**_DEFAULTS, **defaults, **connection.consumer_settings(), **fixed, "error_cb": self._on_error}
+        settings = {**_DEFAULTS, **defaults, **connection.consumer_settings(), **fixed}
         try:
-            self.client: Any = Consumer({"logger": _ClientLog(log), **settings})
+            self.client: Any = Consumer({"logger": _ClientLog(log), **settings, "error_cb": self.errors.error_cb})
         except (KafkaException, TypeError, ValueError) as error:
             raise ConfigError(f"Kafka refuses the consumer settings: {redact(str(error))}") from None
         if "oauth_cb" in settings:
@@ -62,7 +61,7 @@ class KafkaConsumer:
         """The partitions of those topics that exist. One request each, which needs no rights on the cluster."""
         found = []
         for topic in topics:
-            with self.calling():
+            with self.errors.translating():
                 metadata = self.client.list_topics(topic, timeout=TIMEOUT_SECONDS).topics[topic]
                 if metadata.error and metadata.error.code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
                     raise KafkaException(metadata.error)
@@ -75,42 +74,28 @@ class KafkaConsumer:
     def offsets_at(self, partitions: Iterable[Partition], timestamp: int) -> dict[Partition, int]:
         """Offsets by epoch milliseconds (negative where nothing is that late), OFFSET_BEGINNING or OFFSET_END."""
         asked = [TopicPartition(*partition, timestamp) for partition in partitions]
-        with self.calling():
+        with self.errors.translating():
             return offsets_of(self.client.offsets_for_times(asked, timeout=TIMEOUT_SECONDS)) if asked else {}
 
     def batch(self, timeout: float) -> list[Any]:
-        with self.calling():
+        # Before, and never after: messages that the client has given must reach the caller.
+        self.errors.raise_reported()
+        with self.errors.translating():
             messages: list[Any] = self.client.consume(BATCH_MESSAGES, timeout)
         return messages
 
     def report(self, error: Any) -> None:
         """Raise for an error that waiting cannot cure, and log any other: librdkafka recovers by itself."""
-        if error.fatal() or error.code() in _REFUSALS:
-            raise self._translate(error)
-        log.warning("Kafka: %s", redact(error.str()))
-
-    @contextmanager
-    def calling(self) -> Iterator[None]:
-        try:
-            yield
-        except KafkaException as error:
-            raise self._translate(error.args[0]) from None
+        if not is_outage(problem := self.errors.translate(error)):
+            raise problem
+        log.warning("%s", problem)
 
     def explain(self, outage: UnavailableError) -> MetahubError:
         """The cause of a timeout, which librdkafka tells only to a poll. For use before anything is assigned."""
-        self._last_error = None
+        self.errors.last_reported = None
         self.batch(0)
-        return outage if self._last_error is None else self._translate(self._last_error)
-
-    def _translate(self, error: Any) -> MetahubError:
-        message = f"Kafka at {self._bootstrap}: {redact(error.str())}"
-        if error.code() in (*_REFUSALS, KafkaError._AUTHENTICATION):
-            return AuthenticationError(message)
-        return MetahubError(message) if error.fatal() else UnavailableError(message)
-
-    def _on_error(self, error: Any) -> None:
-        if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self._last_error = error
+        self.errors.raise_reported()
+        return self.errors.last_reported or outage
 
 
 def offsets_of(answers: Iterable[Any]) -> dict[Partition, int]:

@@ -86,7 +86,7 @@ class GroupMember:
                 self.consumer.partitions(topics), self._new_group_start
             )
             # Kafka refuses this once the group has members; then `_on_assign` commits what they have not.
-            with self.consumer.calling():
+            with self.consumer.errors.translating():
                 self._commit_starts(list(self._starts))
         except UnavailableError as outage:
             raise self.consumer.explain(outage) from None
@@ -111,7 +111,7 @@ class GroupMember:
     def commit_now(self) -> None:
         """Does not wait for the answer, since that wait has no end while the broker is away."""
         self.store()
-        with self.consumer.calling():
+        with self.consumer.errors.translating():
             self._client.commit(asynchronous=True)
 
     @contextmanager
@@ -143,7 +143,7 @@ class GroupMember:
                     self._keeper_error = error
 
     def _poll_paused(self) -> None:
-        with self.consumer.calling():
+        with self.consumer.errors.translating():
             assigned = self._client.assignment()
             self._client.pause(assigned)
         self._paused.update((each.topic, each.partition) for each in assigned)

@@ -112,7 +112,7 @@ class KafkaReader(EventReader):
         starts = self._saved_offsets(consumer, ends)
         for partition, offset in consumer.offsets_at(partitions - set(starts), self._cursor.since_ms).items():
             starts[partition] = offset if offset >= 0 else ends[partition]
-        with consumer.calling():
+        with consumer.errors.translating():
             consumer.client.incremental_assign(topic_partitions(starts))
         for (topic, number), offset in starts.items():
             self._cursor.partitions.setdefault(topic, {})[number] = offset

@@ -1,6 +1,5 @@
 """Reads Kafka through a consumer group, so that processes of one name share the events."""
 
-import logging
 from collections.abc import Mapping
 from contextlib import closing
 from threading import Event
@@ -14,8 +13,6 @@ from airflow_provider_metahub.events.kafka.group import GroupMember, new_group_s
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
 from airflow_provider_metahub.transport import Deadline
 from airflow_provider_metahub.transport.kafka import KafkaConnection, SchemaRegistry
-
-log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2
 
@@ -64,9 +61,8 @@ class KafkaSubscription(Subscription):
                 self._work_through_batch(handle, stopping)
                 failures = 0
             except UnavailableError as error:
-                log.warning("%s: waiting, and skipping nothing: %s", self._name, error)
                 with self._member.working():
-                    stopping.wait(outage_pause(failures := failures + 1))
+                    stopping.wait(outage_pause(self._name, error, failures := failures + 1))
 
     def _work_through_batch(self, handle: Handler, stopping: Event) -> None:
         member = self._member

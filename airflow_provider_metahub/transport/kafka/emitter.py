@@ -10,7 +10,7 @@ from airflow_provider_metahub.errors import InvalidRecordError, MetahubError
 from airflow_provider_metahub.model.intake import to_proposals
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.emitter import EmitCallback, Failure
+from airflow_provider_metahub.transport.emitter import EmitCallback, Failure, raise_first
 from airflow_provider_metahub.transport.kafka.config import KafkaEmitterConfig
 from airflow_provider_metahub.transport.kafka.publisher import Publisher
 
@@ -77,11 +77,8 @@ class MetahubKafkaEmitter:
     def flush(self) -> None:
         """Wait for the broker's acknowledgements, and raise if a record that had no callback has failed."""
         self._settle(self._unlimited)
-        if self._unheard:
-            (first, *others), self._unheard = self._unheard, {}
-            for other in others:
-                first.add_note(f"also failed: {other}")
-            raise first
+        unheard, self._unheard = self._unheard, {}
+        raise_first(unheard)
 
     def close(self) -> None:
         atexit.unregister(self.close)

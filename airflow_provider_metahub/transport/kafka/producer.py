@@ -4,37 +4,27 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, Producer
+from confluent_kafka import KafkaException, Producer
 
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import (
-    AuthenticationError,
     ConfigError,
-    MetahubError,
-    RejectedError,
     UnavailableError,
-    WrongAddressError,
 )
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
+from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
 
 log = logging.getLogger(__name__)
 
-TOO_LARGE = 413
-_FORBIDDEN = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED)
-_NO_TOPIC = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC, KafkaError.TOPIC_EXCEPTION)
-_OVERSIZED = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
-
 
 class TopicProducer:
-    """Writes to one topic. librdkafka reconnects and retries by itself, and tells why only to `poll`."""
+    """Writes to one topic. librdkafka retries by itself."""
 
     def __init__(self, connection: KafkaConnection, topic: str, **fixed: Any) -> None:
         self._topic = topic
-        self._name = f"Kafka at {connection.bootstrap}"
+        self.errors = KafkaErrors(connection.bootstrap, topic)
         # The callback must not refer to this object, or the client's threads would outlive it.
-        self._troubles: list[Any] = []
-        self._last_trouble: MetahubError | None = None
-        settings = {"logger": log, **connection.producer_settings(), **fixed, "error_cb": self._troubles.append}
+        settings = {"logger": log, **connection.producer_settings(), **fixed, "error_cb": self.errors.error_cb}
         try:
             self._client: Any = Producer(settings)
         except (KafkaException, TypeError, ValueError) as error:
@@ -48,7 +38,7 @@ class TopicProducer:
         except BufferError:
             return False
         except KafkaException as error:
-            raise self.translate(error.args[0]) from None
+            raise self.errors.translate(error.args[0]) from None
         return True
 
     def poll(self, seconds: float, hurry: bool = False) -> None:
@@ -56,16 +46,9 @@ class TopicProducer:
 
         `hurry` sends at once what would linger for more messages.
         """
-        try:
+        with self.errors.translating():
             self._client.flush(seconds) if hurry else self._client.poll(seconds)
-        except KafkaException as error:
-            raise self.translate(error.args[0]) from None
-        while self._troubles:
-            trouble = self._troubles.pop(0)
-            if trouble.code() != KafkaError._ALL_BROKERS_DOWN:
-                self._last_trouble = problem = self.translate(trouble)
-                if type(problem) is not UnavailableError:
-                    raise problem
+        self.errors.raise_reported()
 
     def count_partitions(self, seconds: float) -> int | None:
         """None if no broker answers in time."""
@@ -74,31 +57,14 @@ class TopicProducer:
         except KafkaException:
             return None
         if topic.error:
-            raise self.translate(topic.error)
+            raise self.errors.translate(topic.error)
         return len(topic.partitions)
 
     def outage(self) -> UnavailableError:
         """The error for a wait that has run out."""
-        silence = f"{self._name} did not answer in time; check the address and the security protocol"
-        return UnavailableError(str(self._last_trouble or silence))
+        silence = f"{self.errors.name} did not answer in time; check the address and the security protocol"
+        return UnavailableError(str(self.errors.last_reported or silence))
 
     def purge(self) -> None:
         """Send nothing more. What is on its way may still arrive."""
         self._client.purge(blocking=False)
-
-    def translate(self, error: Any) -> MetahubError:
-        code, reason = error.code(), redact(error.str())
-        if code in _OVERSIZED:
-            return RejectedError(f"{reason} (see the topic's max.message.bytes, and 'rest_fallback')", TOO_LARGE)
-        if code == KafkaError.INVALID_RECORD:
-            return RejectedError(reason)
-        if code in _NO_TOPIC:
-            return WrongAddressError(f"{self._name} has no topic {self._topic}; create it, or set 'topic_routes'")
-        if code in _FORBIDDEN:
-            return AuthenticationError(f"{self._name} does not let this user write to {self._topic}: {reason}")
-        # A connection that drops during the login has the same code as a wrong password, but a local cause.
-        if code == KafkaError._AUTHENTICATION and "Local: " not in reason:
-            return AuthenticationError(f"{self._name} refused the login: {reason}")
-        if "certificate verify failed" in reason or "SSL alert number" in reason:
-            return WrongAddressError(f"TLS with {self._name} failed: {reason}")
-        return (MetahubError if error.fatal() else UnavailableError)(f"{self._name}: {reason}")

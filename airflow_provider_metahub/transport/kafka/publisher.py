@@ -12,9 +12,11 @@ from typing import Any
 from airflow_provider_metahub.errors import DeliveryError, MetahubError, RejectedError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import POLL_SECONDS, Deadline
+from airflow_provider_metahub.transport.emitter import about
 from airflow_provider_metahub.transport.kafka.config import KafkaEmitterConfig
 from airflow_provider_metahub.transport.kafka.encoding import ProposalEncoder
-from airflow_provider_metahub.transport.kafka.producer import TOO_LARGE, TopicProducer
+from airflow_provider_metahub.transport.kafka.errors import TOO_LARGE
+from airflow_provider_metahub.transport.kafka.producer import TopicProducer
 from airflow_provider_metahub.transport.kafka.registry import SchemaRegistry
 
 Done = Callable[[MetahubError | None], None]
@@ -57,7 +59,7 @@ class Publisher:
                     if self._enqueue(proposal, done, limit):
                         return
                 except RejectedError as error:
-                    outcome = _about(proposal, error)
+                    outcome = about(proposal, error)
                 except MetahubError as error:
                     self._give_up(error)
                     outcome = error
@@ -178,12 +180,12 @@ class Publisher:
             fatal = error
         while self._reports:
             number, report = self._reports.popleft()
-            problem = None if report is None else producer.translate(report)
+            problem = None if report is None else producer.errors.translate(report)
             if problem is not None and not isinstance(problem, RejectedError):
                 fatal = fatal or problem
             elif write := self._pending.pop(number, None):
                 proposal, done = write
-                self._outcomes.append((done, _about(proposal, problem) if problem else None))
+                self._outcomes.append((done, about(proposal, problem) if problem else None))
         if fatal:
             self._give_up(fatal)
 
@@ -204,8 +206,3 @@ class Publisher:
 
 def _report(reports: deque[tuple[int, Any]], number: int, error: Any, _message: Any) -> None:
     reports.append((number, error))
-
-
-def _about(proposal: Proposal, error: RejectedError) -> RejectedError:
-    subject = f"{proposal.aspect_name} of {proposal.urn}: "
-    return RejectedError(subject + str(error).removeprefix(subject), error.status)
