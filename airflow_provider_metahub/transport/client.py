@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
+
+import msgspec
 
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import RejectedError
@@ -11,10 +13,16 @@ from airflow_provider_metahub.model.records import Aspect
 from airflow_provider_metahub.model.urns import Urn, make_data_platform_urn, make_dataplatform_instance_urn
 from airflow_provider_metahub.model.validation import parse_json
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, HttpSession
+from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, Expected, HttpSession
 from airflow_provider_metahub.transport.routes import path_segment
 from airflow_provider_metahub.transport.search import SCROLL_QUERY, graphql_type
-from airflow_provider_metahub.transport.server import ServerInfo, check_token, inspect_server
+from airflow_provider_metahub.transport.server import (
+    ActionReply,
+    ServerInfo,
+    check_token,
+    entity_exists,
+    inspect_server,
+)
 from airflow_provider_metahub.transport.settings import HttpConfig, RestConfig
 
 A = TypeVar("A", bound=Aspect)
@@ -25,6 +33,30 @@ URNS_PER_READ = 500
 class StoredAspect(NamedTuple):
     value: dict[str, Any]
     system_metadata: dict[str, Any]
+
+
+class _AspectReply(msgspec.Struct):
+    aspect: Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)]
+
+
+class _Versioned(msgspec.Struct, rename="camel"):
+    value: dict[str, Any] | None = None
+    system_metadata: dict[str, Any] | None = None
+
+
+class _GraphQLReply(msgspec.Struct):
+    data: dict[str, Any] | None = None
+    errors: list[dict[str, Any]] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.data or self.errors):
+            raise ValueError("it has neither data nor errors")
+
+
+_ASPECT = Expected("an aspect", _AspectReply)
+_ENTITIES = Expected("entities", list[dict[str, str | _Versioned | None]])
+_TIMESERIES = Expected("timeseries values", ActionReply[dict[str, Any]])
+_GRAPHQL = Expected("GraphQL's data or errors", _GraphQLReply)
 
 
 class MetahubClient:
@@ -58,8 +90,9 @@ class MetahubClient:
         check_token(self.session, deadline)
 
     def exists(self, urn: str, include_soft_deleted: bool = True) -> bool:
-        body = {"urn": urn} if include_soft_deleted else {"urn": urn, "includeSoftDelete": False}
-        return bool(self.session.request("POST", "/entities?action=exists", json=body).json()["value"])
+        return entity_exists(
+            self.session, {"urn": urn, **({} if include_soft_deleted else {"includeSoftDelete": False})}
+        )
 
     def get_aspect(self, urn: str, aspect_type: type[A]) -> A | None:
         """The current value, or the latest of a timeseries; None if there is none."""
@@ -67,14 +100,14 @@ class MetahubClient:
             return self.get_latest_timeseries(urn, aspect_type)
         query = {"aspect": aspect_type.ASPECT_NAME, "version": 0}
         try:
-            reply = self.session.request("GET", f"/aspects/{path_segment(urn)}", params=query).json()
+            reply = self.session.request("GET", f"/aspects/{path_segment(urn)}", params=query, expect=_ASPECT).value
         except RejectedError as error:
             if error.status != 404:
                 raise
             # A wrong address answers 404 too.
             self._server = self._server or self.server_info()
             return None
-        return aspect_type.from_obj(next(iter(reply["aspect"].values())))
+        return aspect_type.from_obj(next(iter(reply.aspect.values())))
 
     def get_aspects(self, urns: Iterable[str], aspect_types: Sequence[type[Aspect]]) -> dict[str, dict[str, Any]]:
         """The aspects that exist, by URN and aspect name."""
@@ -94,10 +127,10 @@ class MetahubClient:
             # The server reads each URN by its own type, whichever type the path names.
             path = f"/openapi/v3/entity/{Urn.parse(str(page[0]['urn'])).entity_type}/batchGet?systemMetadata=true"
             asked = {(entity["urn"], name) for entity in page for name in entity if name != "urn"}
-            for entity in self.session.request("POST", path, json=page, deadline=deadline).json():
+            for entity in self.session.request("POST", path, json=page, deadline=deadline, expect=_ENTITIES).value:
                 for name, aspect in entity.items():
-                    if (entity["urn"], name) in asked and aspect:
-                        found[entity["urn"], name] = StoredAspect(aspect["value"], aspect.get("systemMetadata") or {})
+                    if (entity.get("urn"), name) in asked and aspect and aspect.value is not None:
+                        found[entity["urn"], name] = StoredAspect(aspect.value, aspect.system_metadata or {})
         return found
 
     def get_latest_timeseries(
@@ -106,8 +139,10 @@ class MetahubClient:
         """The newest value whose fields equal `filters`. It comes from the search index, which lags writes."""
         body = {"urn": urn, "entity": Urn.parse(urn).entity_type, "aspect": aspect_type.ASPECT_NAME, "limit": 1}
         query = body | {"filter": {"or": [{"and": _equal(filters or {})}]}}
-        reply = self.session.request("POST", "/aspects?action=getTimeseriesAspectValues", json=query).json()
-        values = reply["value"].get("values")
+        reply = self.session.request(
+            "POST", "/aspects?action=getTimeseriesAspectValues", json=query, expect=_TIMESERIES
+        )
+        values = reply.value.value.get("values")
         return aspect_type.from_obj(parse_json(values[0]["aspect"]["value"])) if values else None
 
     def search(
@@ -149,11 +184,11 @@ class MetahubClient:
     ) -> dict[str, Any]:
         """The `data` of the reply. GraphQL reports failure with status 200, which raises here all the same."""
         body = {"query": query, "variables": variables or {}}
-        reply = self.session.request("POST", "/api/graphql", json=body, deadline=deadline).json()
-        if errors := reply.get("errors"):
+        reply = self.session.request("POST", "/api/graphql", json=body, deadline=deadline, expect=_GRAPHQL).value
+        if errors := reply.errors:
             reasons = redact("; ".join(str(error.get("message")) for error in errors))
             raise RejectedError(f"the query failed: {reasons[:MAX_REASON_LENGTH]}")
-        data: dict[str, Any] = reply["data"]
+        data: dict[str, Any] = reply.data
         return data
 
 

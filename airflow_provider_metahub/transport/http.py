@@ -35,16 +35,31 @@ _HEADERS = {
 }
 
 
+class WebPageError(WrongAddressError):
+    """The reply is not JSON at all."""
+
+
 class Response(NamedTuple):
+    """`value` is the body as the type that the request expected."""
+
     status: int
     headers: Mapping[str, str]
     body: bytes
+    value: Any = None
 
     def json(self) -> Any:
         try:
             return msgspec.json.decode(self.body)
         except (msgspec.DecodeError, UnicodeError):
-            raise WrongAddressError("the reply is not JSON; is the address that of a web page or a login?") from None
+            raise WebPageError("the reply is not JSON; is the address that of a web page or a login?") from None
+
+
+class Expected:
+    """The type of a route's JSON, and what to call it in a message."""
+
+    def __init__(self, what: str, shape: Any) -> None:
+        self.what = what
+        self.decode = msgspec.json.Decoder(shape).decode
 
 
 class HttpSession:
@@ -55,6 +70,7 @@ class HttpSession:
         self._headers = urllib3.HTTPHeaderDict(_HEADERS)
         self._headers.update(config.headers())
         self._pool = open_pool(config)
+        self._was_right = False
 
     def __enter__(self) -> Self:
         return self
@@ -75,8 +91,12 @@ class HttpSession:
         params: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
         deadline: Deadline | None = None,
+        expect: Expected | None = None,
     ) -> Response:
-        """Return a 2xx reply or raise. `path` is appended to the server's URL; redirects are not followed."""
+        """Return a 2xx reply or raise. `path` is appended to the server's URL; redirects are not followed.
+
+        A gateway may answer 200 in the server's place, so a caller that relies on the reply says what to `expect`.
+        """
         deadline = deadline or Deadline(self.config.retry_deadline_sec)
         url = self.config.server + path + (f"?{urlencode(params, doseq=True)}" if params else "")
         content = body if json is None else msgspec.json.encode(json)
@@ -84,7 +104,8 @@ class HttpSession:
         if headers:
             all_headers = all_headers.copy()
             all_headers.update(headers)
-        return self.backoff(deadline).call(partial(self._attempt, method, url, content, all_headers, deadline))
+        attempt = partial(self._attempt, method, url, content, all_headers, deadline)
+        return self.backoff(deadline).call(lambda: self._decoded(attempt(), expect) if expect else attempt())
 
     def backoff(self, deadline: Deadline) -> Backoff:
         retries = self.config.retry_max_times
@@ -106,6 +127,17 @@ class HttpSession:
         if not 200 <= response.status < 300:
             raise self._refusal(response)
         return response
+
+    def _decoded(self, response: Response, expect: Expected) -> Response:
+        try:
+            value = expect.decode(response.body or b"null")
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            # Other JSON is a gateway's notice, and so is a page from an address that has been right before.
+            may_pass = self._was_right or isinstance(error, msgspec.ValidationError)
+            problem = f"{self._name} did not answer with {expect.what}; is it the address of a gateway or a web page?"
+            raise (UnavailableError if may_pass else WebPageError)(problem) from None
+        self._was_right = True
+        return Response(response.status, response.headers, response.body, value)
 
     @property
     def _name(self) -> str:

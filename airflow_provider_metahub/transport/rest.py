@@ -20,7 +20,7 @@ from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport import routes
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.emitter import EmitCallback, Failure, about, raise_first
-from airflow_provider_metahub.transport.http import HttpSession, Response
+from airflow_provider_metahub.transport.http import HttpSession, Response, WebPageError
 from airflow_provider_metahub.transport.routes import Batch, Route
 from airflow_provider_metahub.transport.server import check_token, inspect_server
 from airflow_provider_metahub.transport.settings import EmitMode, RestConfig
@@ -155,10 +155,10 @@ class MetahubRestEmitter:
             if error.status in (404, 405) and batch.route is not Route.DELETE:
                 self._check_address(batch, error, deadline)
             raise
-        self._faulted_urns.clear()
-        if response.body.lstrip().startswith(b"<"):
+        except WebPageError:
             inspect_server(self._session, deadline)
-            raise WrongAddressError(f"{self.config.server} answered a write with a web page")
+            raise
+        self._faulted_urns.clear()
         skipped = _skipped(batch, response)
         if self._mode is not EmitMode.ASYNC_WAIT or batch.route is Route.DELETE:
             return skipped
@@ -166,7 +166,9 @@ class MetahubRestEmitter:
         return skipped + self._confirm([one for one in batch.proposals if id(one) not in lost], response, deadline)
 
     def _request(self, request: routes.Request, deadline: Deadline) -> Response:
-        return self._session.request(request.method, request.path, body=request.body, deadline=deadline)
+        return self._session.request(
+            request.method, request.path, body=request.body, deadline=deadline, expect=request.reply
+        )
 
     def _request_if_healthy(self, request: routes.Request, deadline: Deadline) -> Response:
         """After repeated 500s: while a plain read fails too it is an outage, and otherwise the request's fault."""
@@ -213,8 +215,8 @@ def _too_large(proposal: Proposal) -> RejectedError:
 def _skipped(batch: Batch, response: Response) -> list[Failure]:
     """OpenAPI passes over an aspect name that it does not know, which shows only as a gap in its reply."""
     doubtful = [proposal for proposal in batch.proposals if not proposal.fully_checked]
-    if not doubtful or batch.route not in (Route.OPENAPI_UPSERT, Route.OPENAPI_PATCH) or not response.body:
+    if not doubtful or batch.route not in (Route.OPENAPI_UPSERT, Route.OPENAPI_PATCH) or response.value is None:
         return []
-    written = {(entity.get("urn"), name) for entity in response.json() for name in entity}
+    written = {(entity.get("urn"), name) for entity in response.value for name in entity}
     error = RejectedError("the server does not know this aspect")
     return [Failure(one, about(one, error)) for one in doubtful if (one.urn, one.aspect_name) not in written]

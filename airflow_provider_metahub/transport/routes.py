@@ -11,6 +11,8 @@ import msgspec
 
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
 from airflow_provider_metahub.model.proposal import Proposal
+from airflow_provider_metahub.transport.http import Expected
+from airflow_provider_metahub.transport.server import ActionReply
 from airflow_provider_metahub.transport.settings import EmitMode, Endpoint
 
 MAX_BATCH_RECORDS = 200
@@ -18,6 +20,9 @@ MAX_BATCH_RECORDS = 200
 MAX_ASPECT_BYTES = 16_000_000
 
 _encode = msgspec.json.Encoder().encode
+_RESTLI_REPLY = Expected("word of the write", ActionReply[Any])
+# Deletes, and some servers' queued patches, have no body.
+_OPENAPI_REPLY = Expected("word of the write", list[dict[str, Any]] | None)
 
 
 class Route(Enum):
@@ -37,6 +42,10 @@ class Request(NamedTuple):
     method: str
     path: str
     body: bytes | None
+
+    @property
+    def reply(self) -> Expected:
+        return _OPENAPI_REPLY if self.path.startswith("/openapi") else _RESTLI_REPLY
 
 
 def size_of(proposal: Proposal) -> int:

@@ -2,10 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
 
 from airflow_provider_metahub.errors import RejectedError, WrongAddressError
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.http import HttpSession
+from airflow_provider_metahub.transport.http import Expected, HttpSession
+
+T = TypeVar("T")
+
+
+class ActionReply(msgspec.Struct, Generic[T]):
+    """What every Rest.li action answers."""
+
+    value: T
+
+
+_EXISTS = Expected("whether an entity exists", ActionReply[bool])
 
 
 @dataclass(frozen=True)
@@ -43,10 +57,15 @@ def inspect_server(session: HttpSession, deadline: Deadline | None = None) -> Se
     raise WrongAddressError(f"{server} is not a DataHub metadata server; check its port and path")
 
 
+def entity_exists(session: HttpSession, query: dict[str, object], deadline: Deadline | None = None) -> bool:
+    reply = session.request("POST", "/entities?action=exists", json=query, deadline=deadline, expect=_EXISTS)
+    return bool(reply.value.value)
+
+
 def check_token(session: HttpSession, deadline: Deadline | None = None) -> None:
     """Make the smallest read that needs authentication and the server's database."""
     try:
-        session.request("POST", "/entities?action=exists", json={"urn": "urn:li:corpuser:datahub"}, deadline=deadline)
+        entity_exists(session, {"urn": "urn:li:corpuser:datahub"}, deadline)
     except RejectedError as error:
         # A token that may not read this one user was still recognised.
         if error.status != 403:

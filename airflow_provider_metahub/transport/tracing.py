@@ -9,11 +9,12 @@ from airflow_provider_metahub.errors import MetahubError, RejectedError, Unavail
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.emitter import Failure
-from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, HttpSession, Response
+from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, Expected, HttpSession, Response
 
 _STORES = ("primaryStorage", "searchStorage")
 # The reply's own `success` means only "no error yet", and is true while a write is pending.
 _DONE = {"ACTIVE_STATE", "HISTORIC_STATE", "NO_OP", "TRACE_NOT_IMPLEMENTED"}
+_STATUSES = Expected("a trace", dict[str, dict[str, dict[str, Any]]])
 _QUERY = {"onlyIncludeErrors": "false", "detailed": "true", "skipCache": "true"}
 
 
@@ -48,9 +49,8 @@ def _ask(session: HttpSession, trace: str, proposals: Sequence[Proposal], deadli
     wanted = defaultdict(set)
     for proposal in proposals:
         wanted[proposal.urn].add(proposal.aspect_name)
-    return session.request(
-        "POST", f"/openapi/v1/trace/write/{trace}", json=wanted, params=_QUERY, deadline=deadline
-    ).json()
+    path = f"/openapi/v1/trace/write/{trace}"
+    return session.request("POST", path, json=wanted, params=_QUERY, deadline=deadline, expect=_STATUSES).value
 
 
 def _reason(store: dict[str, Any]) -> str:

@@ -14,6 +14,7 @@ from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.reader import CursorExpiredError
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpSession
+from airflow_provider_metahub.transport.http import Expected
 
 PATH = "/openapi/v1/events/poll"
 _MAX_WAIT_SECONDS = 10
@@ -28,6 +29,9 @@ class _Item(msgspec.Struct):
 class _Reply(msgspec.Struct):
     offsetId: str
     events: list[_Item] = []
+
+
+_EVENTS = Expected("events", _Reply)
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,9 @@ def poll(
 def _request(session: HttpSession, params: dict[str, str]) -> _Reply:
     try:
         # One attempt, because a bad offset is answered with 500 too. Callers repeat the call on an outage.
-        response = session.request("GET", PATH, params=params, deadline=Deadline(_REPLY_SECONDS, max_attempts=1))
-        return msgspec.json.decode(response.body, type=_Reply)
-    except msgspec.DecodeError as error:
-        raise UnavailableError(f"{PATH} did not answer with events; is this the catalog's API? {error}") from None
+        once = Deadline(_REPLY_SECONDS, max_attempts=1)
+        reply: _Reply = session.request("GET", PATH, params=params, deadline=once, expect=_EVENTS).value
+        return reply
     except UnavailableError as error:
         if "offsetId" in params and "parse offsetId" in str(error):
             raise CursorExpiredError(f"The server does not accept the cursor: {error}") from None

@@ -79,12 +79,15 @@ class BackgroundSender:
                 next_round = time.monotonic() + pause
 
     def _send_next(self) -> None:
+        is_safe = False
         with contained("sending a report"):
             report = self._pending[0]()
             if len(self._pending) > MAX_BEHIND:
                 self._keep(report, "the catalog is too slow")
             else:
                 self._sender.send(report, self._unreachable)
+            is_safe = True
+        self._runtime.count("dropped", int(not is_safe))
         with self._changed:
             self._pending.popleft()
             self._changed.notify_all()

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Protocol
@@ -39,6 +39,18 @@ class Runtime(Protocol):
     def count(self, metric: str, number: int) -> None: ...
 
 
+class Unsent(dict[str, Exception]):
+    """Why a report did not reach each connection. Whatever the cause, our own bug included, the report is kept."""
+
+    @contextmanager
+    def noting(self, *conn_ids: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            log.debug("A report was not delivered", exc_info=not isinstance(error, MetahubError))
+            self.update(dict.fromkeys(conn_ids, error))
+
+
 @dataclass
 class Drained:
     """Counts of entries, but for `superseded` and `rejected`, which count aspects."""
@@ -67,34 +79,30 @@ class Sender:
 
     def send_at_once(self, report: Report, seconds: float) -> tuple[bool, float]:
         """Wait at most this long for the catalogs. Tells whether all took the report, and how long they took."""
-        conn_ids = self._settings.conn_ids
-        try:
-            plan, problems = within(_PREPARING_SECONDS, "preparing it", partial(self._prepare, report))
-        except MetahubError as error:
-            self.keep(report, dict.fromkeys(conn_ids, error))
-            return False, 0
-        began, deadline = time.monotonic(), Deadline(seconds, max_attempts=1)
-        # Side by side, so that one catalog that hangs costs the others nothing.
-        sending = {one: begin(partial(self._send_now, one, plan, deadline)) for one in conn_ids if one not in problems}
-        for conn_id, future in sending.items():
-            try:
-                outcome = result_of(future, deadline.remaining + _LAST_WORD_SECONDS, "the request")
-                self._record(conn_id, report, outcome)
-            except Exception as error:  # noqa: BLE001 - whatever went wrong, the report is kept
-                problems[conn_id] = error
-        spent = time.monotonic() - began
-        self.keep(report, problems)
-        return not problems, spent
+        conn_ids, unsent, spent = self._settings.conn_ids, Unsent(), 0.0
+        with unsent.noting(*conn_ids):
+            plan, not_found = within(_PREPARING_SECONDS, "preparing it", partial(self._prepare, report))
+            unsent |= not_found
+            began, deadline = time.monotonic(), Deadline(seconds, max_attempts=1)
+            # Side by side, so that one catalog that hangs costs the others nothing.
+            sending = {
+                one: begin(partial(self._send_now, one, plan, deadline)) for one in conn_ids if one not in unsent
+            }
+            for conn_id, future in sending.items():
+                with unsent.noting(conn_id):
+                    outcome = result_of(future, deadline.remaining + _LAST_WORD_SECONDS, "the request")
+                    self._record(conn_id, report, outcome)
+            spent = time.monotonic() - began
+        self.keep(report, unsent)
+        return not unsent, spent
 
     def send(self, report: Report, unreachable: dict[str, Exception]) -> None:
         """Send from a thread that can wait. Connections in `unreachable` are not tried, and those that fail join it."""
-        plan = self._plan(report)
+        plan, unsent = cache(partial(self._plan, report)), Unsent()
         for conn_id in [one for one in self._settings.conn_ids if one not in unreachable]:
-            try:
-                with self._find_catalog(conn_id)() as catalog:
-                    self._record(conn_id, report, catalog.send_guarded(plan, _patience(report), late=False))
-            except MetahubError as error:
-                unreachable[conn_id] = error
+            with unsent.noting(conn_id), self._find_catalog(conn_id)() as catalog:
+                self._record(conn_id, report, catalog.send_guarded(plan(), _patience(report), late=False))
+        unreachable |= unsent
         self.keep(report, unreachable)
 
     def keep(self, report: Report, reasons: dict[str, Exception]) -> None:
@@ -124,16 +132,17 @@ class Sender:
                     break
                 if entry.conn_id in stopped:
                     continue
-                try:
+                with (unsent := Unsent()).noting(entry.conn_id):
                     self._replay(entry, catalog_of(entry.conn_id), drained)
-                except DeliveryError:
-                    raise
-                except InvalidRecordError as error:
+                if isinstance(error := unsent.get(entry.conn_id), DeliveryError):
+                    raise error
+                if isinstance(error, InvalidRecordError):
                     drained.problems.append(f"cannot read {entry.name}: {error}")
-                except MetahubError as error:
+                elif error:
                     drained.problems.append(f"connection {entry.conn_id!r}: {error}")
-                    # A 500 may be this entry's own doing, and then it must not hold up the rest for ever.
-                    if not isinstance(error, ServerFaultError) or len(drained.problems) > 2:
+                    # A 500 or a bug may be this entry's own doing, and then it must not hold up the rest for ever.
+                    is_own = isinstance(error, ServerFaultError) or not isinstance(error, MetahubError)
+                    if not is_own or len(drained.problems) > 2:
                         stopped.add(entry.conn_id)
         return drained
 
@@ -151,15 +160,13 @@ class Sender:
     def _plan(self, report: Report) -> Plan:
         return Plan(report, self._settings, self._namer)
 
-    def _prepare(self, report: Report) -> tuple[Plan, dict[str, Exception]]:
-        problems: dict[str, Exception] = {}
+    def _prepare(self, report: Report) -> tuple[Plan, Unsent]:
+        not_found = Unsent()
         for conn_id in self._settings.conn_ids:
-            try:
+            with not_found.noting(conn_id):
                 self._find_catalog(conn_id)
-            except MetahubError as error:
-                problems[conn_id] = error
         self._namer.locate_connections()
-        return self._plan(report), problems
+        return self._plan(report), not_found
 
     def _send_now(self, conn_id: str, plan: Plan, deadline: Deadline) -> Outcome:
         with self._find_catalog(conn_id)() as catalog:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 import fastavro
+import msgspec
 
 from airflow_provider_metahub.errors import (
     AuthenticationError,
@@ -17,10 +18,26 @@ from airflow_provider_metahub.errors import (
 )
 from airflow_provider_metahub.model.avro import avro_schema
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.http import HttpSession
+from airflow_provider_metahub.transport.http import Expected, HttpSession
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
 
 Schema = dict[str, Any]
+
+
+class _Text(msgspec.Struct):
+    schema: str
+
+
+class _Id(msgspec.Struct):
+    id: int
+
+
+class _Version(_Text):
+    id: int
+
+
+_TEXT, _VERSION = Expected("a schema", _Text), Expected("a schema and its id", _Version)
+_ID, _SUBJECTS = Expected("a schema's id", _Id), Expected("subjects", list[str])
 
 
 class SchemaRegistry:
@@ -37,7 +54,7 @@ class SchemaRegistry:
         """The schema with this id, parsed for fastavro. It is fetched once."""
         if schema_id not in self._schemas:
             try:
-                self._remember(schema_id, self._request("GET", f"/schemas/ids/{schema_id}", deadline))
+                self._remember(schema_id, self._request("GET", f"/schemas/ids/{schema_id}", _TEXT, deadline))
             except RejectedError as error:
                 if error.status == 404 and not self._schemas:
                     self._check_address(deadline)
@@ -46,9 +63,9 @@ class SchemaRegistry:
 
     def latest_id(self, topic: str, deadline: Deadline | None = None) -> int:
         """The id of the topic's current schema. This only reads, so a read-only registry serves it."""
-        answer = self._request("GET", f"{_subject(topic)}/versions/latest", deadline)
-        self._remember(schema_id := _id_in(answer), answer)
-        return schema_id
+        answer = self._request("GET", f"{_subject(topic)}/versions/latest", _VERSION, deadline)
+        self._remember(answer.id, answer)
+        return int(answer.id)
 
     def writer_id(self, topic: str, deadline: Deadline) -> int:
         """The id under which to write proposals to a topic; our schema is registered if the topic has none.
@@ -64,7 +81,7 @@ class SchemaRegistry:
 
     def lists_subjects(self, deadline: Deadline) -> bool:
         try:
-            return isinstance(self._request("GET", "/subjects", deadline), list)
+            return isinstance(self._request("GET", "/subjects", _SUBJECTS, deadline), list)
         except RejectedError:
             return False
 
@@ -81,7 +98,7 @@ class SchemaRegistry:
     def _check_address(self, deadline: Deadline | None) -> None:
         """A wrong URL knows no schema either, and would make every message look damaged."""
         try:
-            self._request("GET", "/subjects", deadline)
+            self._request("GET", "/subjects", _SUBJECTS, deadline)
         except RejectedError as error:
             if error.status == 404:  # The oldest DataHub servers answer 501.
                 raise ConfigError(f"schema_registry_url does not point at a schema registry: {error}") from None
@@ -93,18 +110,18 @@ class SchemaRegistry:
             if not self._settings.auto_register:
                 raise
         posted = {"schema": json.dumps(avro_schema("MetadataChangeProposal"))}
-        return _id_in(self._request("POST", f"{_subject(topic)}/versions", deadline, posted))
+        return int(self._request("POST", f"{_subject(topic)}/versions", _ID, deadline, posted).id)
 
-    def _request(self, method: str, path: str, deadline: Deadline | None, body: object = None) -> Any:
+    def _request(self, method: str, path: str, expect: Expected, deadline: Deadline | None, body: object = None) -> Any:
         deadline = deadline or Deadline(self._timeout_seconds)
-        return self._sessions[0].backoff(deadline).call(partial(self._ask_each, method, path, body, deadline))
+        return self._sessions[0].backoff(deadline).call(partial(self._ask_each, method, path, expect, body, deadline))
 
-    def _ask_each(self, method: str, path: str, body: object, deadline: Deadline) -> Any:
+    def _ask_each(self, method: str, path: str, expect: Expected, body: object, deadline: Deadline) -> Any:
         """Ask each registry once, giving it an equal share of the time that is left."""
         for tried, session in enumerate(self._sessions):
             share = Deadline(deadline.remaining / (len(self._sessions) - tried), max_attempts=1, within=deadline)
             try:
-                return session.request(method, path, json=body, deadline=share).json()
+                return session.request(method, path, json=body, deadline=share, expect=expect).value
             except AuthenticationError:
                 raise AuthenticationError(
                     f"the schema registry at {session.config.server} answered 401: its login is missing or wrong"
@@ -116,9 +133,9 @@ class SchemaRegistry:
                 problem = error
         raise type(problem)(f"schema registry: {problem}", problem.retry_after_seconds)
 
-    def _remember(self, schema_id: int, answer: Any) -> None:
+    def _remember(self, schema_id: int, answer: _Text) -> None:
         try:
-            schema = fastavro.parse_schema(json.loads(answer["schema"]))
+            schema = fastavro.parse_schema(json.loads(answer.schema))
         except (KeyError, TypeError, ValueError, fastavro.schema.SchemaParseException):
             schema = None
         if not isinstance(schema, dict):
@@ -134,9 +151,3 @@ def no_schema(topic: str, cause: RejectedError) -> WrongAddressError:
 
 def _subject(topic: str) -> str:
     return f"/subjects/{quote(topic, safe='')}-value"
-
-
-def _id_in(answer: Any) -> int:
-    if isinstance(answer, dict) and isinstance(schema_id := answer.get("id"), int):
-        return schema_id
-    raise RejectedError("The answer holds no schema id. Does schema_registry_url point at a schema registry?")
