@@ -1,5 +1,6 @@
 import os
 import tempfile
+from collections import OrderedDict
 
 import pytest
 
@@ -50,4 +51,4 @@ def quick_retries(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_earlier_secrets(monkeypatch):
     """A password such as `datahub` from another test would be masked in the messages that this test reads."""
-    monkeypatch.setattr("airflow_provider_metahub.config.secrets._secrets", set())
+    monkeypatch.setattr("airflow_provider_metahub.config.secrets._secrets", OrderedDict())

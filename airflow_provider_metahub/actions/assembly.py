@@ -68,8 +68,7 @@ def _build_chain(config: PipelineConfig, resources: ExitStack) -> Chain:
 
 
 def _create(cls: type[S], component: Component, ctx: PipelineContext, resources: ExitStack) -> S:
-    for secret in secrets_in(component.config):
-        register_secret(secret)
+    register_secret(*secrets_in(component.config))
     try:
         stage = cls.create(dict(component.config), ctx)
     except MetahubError:

@@ -60,7 +60,9 @@ class Config(BaseModel):
         return f"'{key}': {reason}" if key else reason
 
     def model_post_init(self, context: Any, /) -> None:
-        _register_secrets(self.__dict__)
+        """Headers are left to `HttpConfig`, since only some of them are secret."""
+        values = (item for value in self.__dict__.values() for item in (value if type(value) is list else [value]))
+        register_secret(*(value.get_secret_value() for value in values if isinstance(value, SecretStr)))
 
 
 def _option_names(annotation: Any, prefix: str = "") -> Iterator[str]:
@@ -69,11 +71,3 @@ def _option_names(annotation: Any, prefix: str = "") -> Iterator[str]:
         if prefix.count(".") < 3:
             for nested in (field.annotation, *get_args(field.annotation)):
                 yield from _option_names(nested, f"{prefix}{name}.")
-
-
-def _register_secrets(value: object) -> None:
-    if isinstance(value, SecretStr):
-        register_secret(value.get_secret_value())
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            _register_secrets(item)

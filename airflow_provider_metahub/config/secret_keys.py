@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-MASK = "***"
+from airflow_provider_metahub.config.secrets import MASK, PLAIN_WORD
 
 _SECRET_KEY = re.compile(
     r"passw|passphrase|pwd|secret|token|credential|authorization|connection.string|user\.info|jaas|apikey"
@@ -19,19 +19,24 @@ _IN_URL = re.compile(
 )
 
 
-def map_secrets(data: Any, change: Callable[[Any], Any], secret: bool = False) -> Any:
+def map_secrets(
+    data: Any,
+    change: Callable[[Any], Any],
+    secret: bool = False,
+    is_secret_header: Callable[[Any, Any], bool] = lambda *_: True,
+) -> Any:
     """A copy of `data` with `change` applied to every value that is or contains a secret."""
     if isinstance(data, Mapping):
         return {
             key: (
-                {name: map_secrets(header, change, True) for name, header in value.items()}
+                {name: map_secrets(header, change, is_secret_header(name, header)) for name, header in value.items()}
                 if key in _SECRET_SECTIONS and isinstance(value, Mapping)
-                else map_secrets(value, change, bool(_SECRET_KEY.search(str(key))))
+                else map_secrets(value, change, bool(_SECRET_KEY.search(str(key))), is_secret_header)
             )
             for key, value in data.items()
         }
     if isinstance(data, list | tuple):
-        return [map_secrets(item, change, secret) for item in data]
+        return [map_secrets(item, change, secret, is_secret_header) for item in data]
     if isinstance(data, bool) or not isinstance(data, str | int | float) or data == "":
         return data
     # Under a key such as `.*token.*`, a transformer's rule lists URNs.
@@ -44,9 +49,9 @@ def masked(data: Any) -> Any:
 
 
 def secrets_in(data: Any) -> list[str]:
-    """The secret values themselves; of a URL, only its password and tokens."""
+    """The secret values themselves; of a URL, only its password and tokens; and no header such as `X-Env: PROD`."""
     values: list[object] = []
-    map_secrets(data, values.append)
+    map_secrets(data, values.append, is_secret_header=_may_be_credential)
     return [secret for value in values for secret in _secret_parts(str(value))]
 
 
@@ -54,6 +59,10 @@ def may_hold_secrets(text: str) -> bool:
     """For recipe text that cannot be parsed yet, because its templates are not rendered."""
     words = set(re.findall(r"[\w.-]+", text))
     return bool(words & _SECRET_SECTIONS or _IN_URL.search(text) or any(map(_SECRET_KEY.search, words)))
+
+
+def _may_be_credential(name: object, value: object) -> bool:
+    return bool(_SECRET_KEY.search(str(name)) or "auth" in str(name).lower() or not PLAIN_WORD.fullmatch(str(value)))
 
 
 def _secret_parts(value: str) -> list[str]:

@@ -246,8 +246,7 @@ class Pipeline:
 
 def _check(recipe: Mapping[str, Any]) -> Recipe:
     expanded = expand_variables(recipe)
-    for secret in secrets_in(expanded):
-        register_secret(secret)
+    register_secret(*secrets_in(expanded))
     return Recipe.parse(expanded, "recipe")
 
 

@@ -97,8 +97,7 @@ def _source_options(section: SourceSection, source_class: type[Source[Any]], ctx
     if ctx.resolve_connection is None:
         raise ConfigError("source.config: conn_id needs Airflow; pass resolve_connection to Pipeline.create")
     given = source_class.options_from(ctx.resolve_connection(str(conn_id)))
-    for secret in secrets_in(given):
-        register_secret(secret)
+    register_secret(*secrets_in(given))
     return _merged(given, options)
 
 

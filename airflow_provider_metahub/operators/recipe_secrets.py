@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from airflow_provider_metahub.config.secret_keys import MASK, map_secrets, may_hold_secrets
+from airflow_provider_metahub.config.secret_keys import map_secrets, may_hold_secrets
+from airflow_provider_metahub.config.secrets import MASK
 
 
 class Hidden:

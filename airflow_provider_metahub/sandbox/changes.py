@@ -15,9 +15,8 @@ from airflow_provider_metahub.model.catalogue import (
     TIMESERIES_ASPECTS,
     aspect_class,
 )
-from airflow_provider_metahub.model.records import Aspect
+from airflow_provider_metahub.model.records import Aspect, convert_record
 from airflow_provider_metahub.model.urns import validate_urn
-from airflow_provider_metahub.model.validation import convert_record
 from airflow_provider_metahub.sandbox.patching import Patch
 from airflow_provider_metahub.sandbox.store import Json, entity_type_of
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from airflow_provider_metahub.config.base import Choice, Config
+from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.config.secrets import register_secret
 
 Seconds = Annotated[float, Field(gt=0)]
@@ -93,6 +94,7 @@ class HttpConfig(Config):
 
     @model_validator(mode="after")
     def _check_credentials(self) -> Self:
+        register_secret(*secrets_in({"headers": self.headers()}))
         for name, value in self.headers().items():
             if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise ValueError(f"the header {name!r} holds a line break or another character that HTTP forbids")

@@ -81,7 +81,7 @@ def test_a_slow_handshake_through_a_proxy_is_waited_for(files):
 
 def test_a_stalled_upload_is_resumed(files):
     with (
-        web_server({}, otherwise=(200, "{}"), read_after_seconds=0.6, tls=certified()) as slow,
+        web_server({}, otherwise=(200, '{"value": "success"}'), read_after_seconds=0.6, tls=certified()) as slow,
         MetahubRestEmitter(slow.url, retry_max_times=0, **files) as emitter,
     ):
         emitter.emit(described("x" * 15_000_000))

@@ -3,11 +3,15 @@
 import re
 from typing import Any, Literal
 
+from msgspec import defstruct
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction, NoticeConfig
 from airflow_provider_metahub.actions.builtin.service import Send, Service, ServiceConfig, basic_auth
 from airflow_provider_metahub.events.envelope import EventEnvelope
+from airflow_provider_metahub.transport.http import Expected
+
+_ISSUE = Expected("an issue", defstruct("Issue", [("key", str)]))
 
 
 class JiraConfig(NoticeConfig, ServiceConfig):
@@ -58,7 +62,7 @@ class JiraAction(NoticeAction[JiraConfig]):
             **self.config.fields,
             "labels": [*self.config.labels, label],
         }
-        return send("POST", f"{self._api}/issue", json={"fields": fields})
+        return send("POST", f"{self._api}/issue", json={"fields": fields}, expect=_ISSUE)
 
 
 def _document(notice: Notice) -> dict[str, Any]:

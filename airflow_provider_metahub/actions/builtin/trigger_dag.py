@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
+from msgspec import defstruct
 from pydantic import Field, SecretStr, model_validator
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
@@ -12,8 +13,12 @@ from airflow_provider_metahub.actions.builtin.service import Send, Service, Serv
 from airflow_provider_metahub.config import register_secret
 from airflow_provider_metahub.errors import AuthenticationError, RejectedError, UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
+from airflow_provider_metahub.transport.http import Expected
 
 log = logging.getLogger(__name__)
+
+_RUN = Expected("a DAG run", defstruct("Run", [("dag_run_id", str)]))
+_LOGIN = Expected("a token", defstruct("Login", [("access_token", str)]))
 
 
 class TriggerDagConfig(ServiceConfig):
@@ -73,15 +78,15 @@ class TriggerDagAction(ConfiguredAction[TriggerDagConfig]):
             return {}
         login = {"username": self.config.username, "password": self.config.password.get_secret_value()}
         try:
-            token = send("POST", "/auth/token", json=login).json()["access_token"]
+            token = send("POST", "/auth/token", json=login, expect=_LOGIN).value.access_token
         except AuthenticationError:
             raise AuthenticationError(f"Airflow refused the password of {self.config.username}") from None
-        register_secret(token)
+        register_secret(token, expires=True)
         return {"Authorization": f"Bearer {token}"}
 
     def _start(self, send: Send, run: dict[str, Any]) -> None:
         try:
-            send("POST", self._path, json=run, headers=self._session_headers)
+            send("POST", self._path, json=run, headers=self._session_headers, expect=_RUN)
         except RejectedError as error:
             if error.status != 409:
                 raise

@@ -46,8 +46,7 @@ def parse_url(uri: SecretStr, option: str) -> URL:
     from sqlalchemy.exc import ArgumentError
 
     text = uri.get_secret_value().strip()
-    for secret in secrets_in(text):
-        register_secret(secret)
+    register_secret(*secrets_in(text))
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):

@@ -132,8 +132,7 @@ class DatabaseConfig(SourceConfig, _WithInertOptions):
     @field_validator("options")
     @classmethod
     def _engine_options(cls, options: dict[str, Any]) -> dict[str, Any]:
-        for secret in secrets_in(options):
-            register_secret(secret)
+        register_secret(*secrets_in(options))
         if not isinstance(options.get("connect_args") or {}, dict):
             raise ValueError("connect_args must be a mapping")
         return {key: value for key, value in options.items() if value is not None}

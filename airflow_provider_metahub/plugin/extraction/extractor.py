@@ -18,4 +18,4 @@ class EndedTask(NamedTuple):
 
 class Extractor(Protocol):
     def __call__(self, task: EndedTask, /) -> Observed:
-        """Runs in the task's process, on a thread with a time limit. If it raises, the task's edges stay as they are."""
+        """Runs in the task's process, under a time limit. If it raises, the task's edges stay as they are."""

@@ -86,8 +86,9 @@ def _prepare(key: str, value: Any) -> Any:
     if key == "oauth_cb":
         return find_callback(value)
     if _SECRET_SETTING.search(key) and not isinstance(value, SecretStr):
-        register_secret(str(value))
-        return SecretStr(str(value))
+        value = SecretStr(str(value))
+    if isinstance(value, SecretStr):
+        register_secret(value.get_secret_value())
     return value
 
 

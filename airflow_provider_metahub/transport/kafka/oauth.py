@@ -48,7 +48,7 @@ def _guarded(callback: TokenCallback) -> TokenCallback:
             raise _failed(f"raised {type(error).__name__}: {error}") from None
         match answer:
             case (str(token), int() | float(), *_):
-                register_secret(token)
+                register_secret(token, expires=True)
                 return tuple(answer)
         raise _failed("must return the token and its expiry in epoch seconds")
 

@@ -69,7 +69,6 @@ class RegistryConfig(Config):
         headers = {"target-sr-cluster": self.logical_cluster, "Confluent-Identity-Pool-Id": self.identity_pool}
         if user_info := self.user_info.get_secret_value() if self.user_info else user_info_of_url:
             encoded = base64.b64encode(user_info.encode()).decode()
-            register_secret(user_info.partition(":")[2])
-            register_secret(encoded)
+            register_secret(user_info.partition(":")[2], encoded)
             headers["Authorization"] = f"Basic {encoded}"
         return {name: value for name, value in headers.items() if value}
