@@ -6,8 +6,9 @@ from importlib import import_module
 from typing import Any
 
 
-def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """Make the `__getattr__` of a package from the submodule that holds each name."""
+def lazy_exports(package: str, names: Mapping[str, str]) -> Callable[[str], Any]:
+    """Make the `__getattr__` of a package from the names in each of its submodules, separated by spaces."""
+    homes = {name: module for module, listed in names.items() for name in listed.split()}
 
     def load(name: str) -> Any:
         if name not in homes:

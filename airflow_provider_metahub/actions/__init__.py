@@ -12,6 +12,5 @@ if TYPE_CHECKING:
 __all__ = ["Action", "ActionPipeline", "EventTransformer", "PipelineManager"]
 
 __getattr__ = lazy_exports(
-    __name__,
-    {"Action": "stages", "ActionPipeline": "pipeline", "EventTransformer": "stages", "PipelineManager": "manager"},
+    __name__, {"manager": "PipelineManager", "pipeline": "ActionPipeline", "stages": "Action EventTransformer"}
 )

@@ -19,15 +19,11 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "AllowDenyPattern": "patterns",
-            "Choice": "base",
-            "Config": "base",
-            "Registry": "plugins",
-            "expand_variables": "variables",
-            "import_object": "plugins",
-            "load_config": "files",
-            "parse_config": "files",
-            "redact": "secrets",
-            "register_secret": "secrets",
+            "base": "Choice Config",
+            "files": "load_config parse_config",
+            "patterns": "AllowDenyPattern",
+            "plugins": "Registry import_object",
+            "secrets": "redact register_secret",
+            "variables": "expand_variables",
         },
     )

@@ -20,17 +20,11 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "MetahubKafkaSink": "kafka_sink",
-            "MetahubRestSink": "rest_sink",
-            "MetahubRestSinkConfig": "rest_sink",
-            "NoopWriteCallback": "context",
-            "PipelineContext": "context",
-            "RecordEnvelope": "context",
-            "RestSinkMode": "rest_sink",
-            "Sink": "sink",
-            "SinkConfig": "sink",
-            "SinkReport": "report",
-            "WriteCallback": "context",
+            "context": "NoopWriteCallback PipelineContext RecordEnvelope WriteCallback",
+            "kafka_sink": "MetahubKafkaSink",
+            "report": "SinkReport",
+            "rest_sink": "MetahubRestSink MetahubRestSinkConfig RestSinkMode",
+            "sink": "Sink SinkConfig",
         },
     )
 

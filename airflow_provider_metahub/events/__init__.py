@@ -15,14 +15,11 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "CursorExpiredError": "reader",
-            "EntityChangeEvent": "types",
-            "EventEnvelope": "envelope",
-            "EventFilter": "filters",
-            "EventReader": "reader",
-            "MetadataChangeLogEvent": "types",
-            "RelationshipChangeEvent": "types",
-            "open_reader": "reader_factory",
+            "envelope": "EventEnvelope",
+            "filters": "EventFilter",
+            "reader": "CursorExpiredError EventReader",
+            "reader_factory": "open_reader",
+            "types": "EntityChangeEvent MetadataChangeLogEvent RelationshipChangeEvent",
         },
     )
 

@@ -11,13 +11,7 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy_exports(
         __name__,
-        {
-            "Pipeline": "pipeline",
-            "Source": "source",
-            "SourceConfig": "source",
-            "Transformer": "transformer",
-            "TransformerConfig": "transformer",
-        },
+        {"pipeline": "Pipeline", "source": "Source SourceConfig", "transformer": "Transformer TransformerConfig"},
     )
 
 __all__ = ["Pipeline", "Source", "SourceConfig", "Transformer", "TransformerConfig"]

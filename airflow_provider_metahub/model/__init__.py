@@ -47,38 +47,16 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "GenericAspect": "changes",
-            "JobLineagePatch": "patches",
-            "MetadataChangeEvent": "changes",
-            "MetadataChangeProposal": "changes",
-            "MetadataChangeProposalWrapper": "changes",
-            "OwnersPatch": "patches",
-            "PropertiesPatch": "patches",
-            "Proposal": "proposal",
-            "Snapshot": "changes",
-            "TagsPatch": "patches",
-            "TermsPatch": "patches",
-            "UpstreamLineagePatch": "patches",
-            "Urn": "urns",
-            "hard_delete": "patches",
-            "make_container_urn": "urns",
-            "make_data_flow_urn": "urns",
-            "make_data_job_urn": "urns",
-            "make_data_job_urn_with_flow": "urns",
-            "make_data_platform_urn": "urns",
-            "make_dataplatform_instance_urn": "urns",
-            "make_dataset_urn": "urns",
-            "make_dataset_urn_with_platform_instance": "urns",
-            "make_domain_urn": "urns",
-            "make_group_urn": "urns",
-            "make_guid": "urns",
-            "make_process_instance_urn": "urns",
-            "make_schema_field_urn": "urns",
-            "make_tag_urn": "urns",
-            "make_term_urn": "urns",
-            "make_user_urn": "urns",
-            "soft_delete": "patches",
-            "to_proposals": "intake",
+            "changes": "GenericAspect MetadataChangeEvent MetadataChangeProposal MetadataChangeProposalWrapper "
+            "Snapshot",
+            "intake": "to_proposals",
+            "patches": "JobLineagePatch OwnersPatch PropertiesPatch TagsPatch TermsPatch UpstreamLineagePatch "
+            "hard_delete soft_delete",
+            "proposal": "Proposal",
+            "urns": "Urn make_container_urn make_data_flow_urn make_data_job_urn make_data_job_urn_with_flow "
+            "make_data_platform_urn make_dataplatform_instance_urn make_dataset_urn "
+            "make_dataset_urn_with_platform_instance make_domain_urn make_group_urn make_guid "
+            "make_process_instance_urn make_schema_field_urn make_tag_urn make_term_urn make_user_urn",
         },
     )
 

@@ -13,11 +13,10 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "AssertionCheckOperator": "checks",
-            "DrainOutboxOperator": "outbox",
-            "EmitOperator": "emit",
-            "IngestionOperator": "ingestion",
-            "OperationCheckOperator": "checks",
+            "checks": "AssertionCheckOperator OperationCheckOperator",
+            "emit": "EmitOperator",
+            "ingestion": "IngestionOperator",
+            "outbox": "DrainOutboxOperator",
         },
     )
 

@@ -8,12 +8,6 @@ if TYPE_CHECKING:
     from airflow_provider_metahub.plugin.backend import MetahubLineageBackend
     from airflow_provider_metahub.plugin.registration import MetahubPlugin
 else:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "MetahubLineageBackend": "backend",
-            "MetahubPlugin": "registration",
-        },
-    )
+    __getattr__ = lazy_exports(__name__, {"backend": "MetahubLineageBackend", "registration": "MetahubPlugin"})
 
 __all__ = ["MetahubLineageBackend", "MetahubPlugin"]

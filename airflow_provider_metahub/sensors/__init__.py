@@ -8,13 +8,6 @@ if TYPE_CHECKING:
     from airflow_provider_metahub.sensors.checks import AssertionSensor, OperationSensor
     from airflow_provider_metahub.sensors.event import MetahubEventSensor
 else:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "AssertionSensor": "checks",
-            "MetahubEventSensor": "event",
-            "OperationSensor": "checks",
-        },
-    )
+    __getattr__ = lazy_exports(__name__, {"checks": "AssertionSensor OperationSensor", "event": "MetahubEventSensor"})
 
 __all__ = ["AssertionSensor", "MetahubEventSensor", "OperationSensor"]

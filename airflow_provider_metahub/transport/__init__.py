@@ -22,19 +22,13 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "Deadline": "deadline",
-            "EmitMode": "settings",
-            "Emitter": "emitter",
-            "Endpoint": "settings",
-            "Failure": "emitter",
-            "HttpConfig": "settings",
-            "HttpSession": "http",
-            "MetahubClient": "client",
-            "MetahubKafkaEmitter": "kafka.emitter",
-            "MetahubRestEmitter": "rest",
-            "Response": "http",
-            "RestConfig": "settings",
-            "StoredAspect": "client",
+            "client": "MetahubClient StoredAspect",
+            "deadline": "Deadline",
+            "emitter": "Emitter Failure",
+            "http": "HttpSession Response",
+            "kafka.emitter": "MetahubKafkaEmitter",
+            "rest": "MetahubRestEmitter",
+            "settings": "EmitMode Endpoint HttpConfig RestConfig",
         },
     )
 

@@ -15,11 +15,10 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "KafkaConnection": "connection",
-            "KafkaEmitterConfig": "config",
-            "MetahubKafkaEmitter": "emitter",
-            "SchemaRegistry": "registry",
-            "frame": "framing",
-            "unframe": "framing",
+            "config": "KafkaEmitterConfig",
+            "connection": "KafkaConnection",
+            "emitter": "MetahubKafkaEmitter",
+            "framing": "frame unframe",
+            "registry": "SchemaRegistry",
         },
     )
