@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from airflow_provider_metahub.actions.line_file import append_lines, locked
+from airflow_provider_metahub._files import append_lines, locked
 from airflow_provider_metahub.errors import ConfigError, DeliveryError, InvalidRecordError, MetahubError
 from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope

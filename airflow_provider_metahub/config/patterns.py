@@ -1,7 +1,7 @@
 """Allow and deny lists, as recipes write them."""
 
 import re
-from functools import cached_property
+from functools import lru_cache
 
 from pydantic import field_validator
 
@@ -30,11 +30,11 @@ class AllowDenyPattern(Config):
                 raise ValueError(f"{expression!r} is not a regular expression: {error}") from None
         return expressions
 
-    @cached_property
-    def _compiled(self) -> tuple[list[re.Pattern[str]], ...]:
-        flags = re.IGNORECASE if self.ignoreCase else 0
-        return tuple([re.compile(expression, flags) for expression in side] for side in (self.allow, self.deny))
-
     def allowed(self, name: str) -> bool:
-        allow, deny = self._compiled
+        allow, deny = _compiled(self.allow, self.ignoreCase), _compiled(self.deny, self.ignoreCase)
         return not any(pattern.match(name) for pattern in deny) and any(pattern.match(name) for pattern in allow)
+
+
+@lru_cache
+def _compiled(expressions: tuple[str, ...], ignore_case: bool | None) -> list[re.Pattern[str]]:
+    return [re.compile(expression, re.IGNORECASE if ignore_case else 0) for expression in expressions]

@@ -12,7 +12,7 @@ MIN_SECRET_LENGTH = 4
 MAX_SECRETS, MAX_EXPIRING = 2000, 200
 
 # A short secret, such as the password `datahub`, may also be the name of a platform, a host or a database.
-PLAIN_WORD = re.compile(r"[A-Za-z_-]{,15}")
+PLAIN_WORD = re.compile(r"(?!.{16})(?:[A-Z]?[a-z_-]+|[A-Z_-]+)")
 _SHORT_NAME = re.compile(r"[\w.-]{,15}", re.ASCII)
 _URN = r"urn:li:\w+:(?:\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)|[\w.@:%-]*)"
 _WORD_START, _WORD_END = r"(?:(?<![\w./@-])|(?<=%[\dA-F]{2})|(?<=\\[nrt]))", r"(?![\w/-]|\.\w)"

@@ -4,8 +4,8 @@ import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
+from airflow_provider_metahub._files import sync
 from airflow_provider_metahub.model.files import RECORDS_HEADER
 
 
@@ -16,30 +16,24 @@ class FailedRecords:
         default = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), "metahub", "failed")
         self._folder = Path(os.path.expanduser(folder or default)).absolute()
         self._run = re.sub(r"[^\w-]", "_", run_id, flags=re.ASCII)[:100]
-        self._file: IO[bytes] | None = None
         self.path: str | None = None
 
     def add(self, line: bytes) -> None:
         """The line is with the operating system on return, so it outlives a killed process."""
-        if self._file is None:
-            self._file = self._open()
-        self._file.write(line)
-        self._file.flush()
+        with open(self.path or self._create(), "ab") as file:
+            file.write(line)
 
     def close(self) -> None:
-        file, self._file = self._file, None
-        if file:
-            with file:
-                os.fsync(file.fileno())
+        if self.path:
+            sync(self.path)
 
-    def _open(self) -> IO[bytes]:
+    def _create(self) -> str:
         from tempfile import mkstemp
 
-        if self.path:
-            return open(self.path, "ab")
         self._folder.mkdir(parents=True, exist_ok=True)
         # A folder is replayed in name order, so the time comes first: an older value must not replace a newer one.
         prefix = f"{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}-{self._run}-"
         descriptor, self.path = mkstemp(".jsonl", prefix, self._folder)
-        os.write(descriptor, RECORDS_HEADER)
-        return open(descriptor, "ab")
+        with open(descriptor, "wb") as file:
+            file.write(RECORDS_HEADER)
+        return self.path

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
 
+from airflow_provider_metahub._files import replacing
 from airflow_provider_metahub.delivery.context import PipelineContext
 from airflow_provider_metahub.delivery.sink import Done, Sink, SinkConfig
 from airflow_provider_metahub.errors import ConfigError, DeliveryError
@@ -33,12 +35,9 @@ class FileSink(Sink):
         if named.is_dir():
             raise ConfigError(f"sink.config: cannot write {config.filename}: it is a folder")
         is_stream = named.exists() and not named.is_file()
-        self._target = named if is_stream else named.resolve()
-        self._draft = named if is_stream else self._target.with_name(f".{self._target.name}.{os.getpid()}.part")
-        self._started = False
+        self._started, self._open_file = False, ExitStack()
         try:
-            self._target.parent.mkdir(parents=True, exist_ok=True)
-            self._file = self._draft.open("wb")
+            self._file = self._open_file.enter_context(named.open("wb") if is_stream else replacing(named.resolve()))
         except OSError as error:
             raise ConfigError(f"sink.config: cannot write {config.filename}: {error.strerror}") from None
 
@@ -63,10 +62,8 @@ class FileSink(Sink):
 
     def _close(self) -> None:
         try:
-            with self._file:
+            with self._open_file:
                 self._file.write(b"\n]\n" if self._started else b"[]\n")
-            if self._draft != self._target:
-                self._draft.replace(self._target)
         except OSError as error:
             raise self._unwritable(error) from None
 

@@ -37,17 +37,11 @@ class MetahubKafkaSink(Sink):
         self._publisher.serve()
 
     def flush(self) -> None:
-        self._leave_parent()
         self._publisher.flush(self._lifetime)
 
     def _submit(self, proposal: Proposal, done: Done) -> None:
-        self._leave_parent()
         self._publisher.submit(proposal, done, self._lifetime)
 
     def _close(self) -> None:
         atexit.unregister(self.close)
         self._publisher.close()
-
-    def _leave_parent(self) -> None:
-        if left := self._publisher.leave_parent():
-            self.report.pending_requests -= left

@@ -1,7 +1,6 @@
 """The `datahub-rest` sink."""
 
 import atexit
-import os
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -49,18 +48,15 @@ class MetahubRestSink(Sink):
         default = EmitMode.SYNC_PRIMARY if config.mode is RestSinkMode.SYNC else EmitMode.ASYNC
         self._emitter_config = config.model_copy(update={"emit_mode": config.emit_mode or default})
         self._halt: MetahubError | None = None
-        self._pid = os.getpid()
         # Made now in every mode, so that a bad certificate file or proxy is refused before any record is read.
         self._inline = _RestSender(self)
         self._lanes = self._make_lanes()
         atexit.register(self.close)
 
     def flush(self) -> None:
-        self._leave_parent()
         self._lanes.flush()
 
     def _submit(self, proposal: Proposal, done: Done) -> None:
-        self._leave_parent()
         if self.config.mode is RestSinkMode.SYNC:
             done(self._inline.send([proposal])[0])
         else:
@@ -78,11 +74,8 @@ class MetahubRestSink(Sink):
         return Lanes(limits, lambda: _RestSender(self))
 
     def _leave_parent(self) -> None:
-        """A forked child has none of the threads, and must not share the sockets; what was pending is the parent's."""
-        if self._pid != os.getpid():
-            self._pid = os.getpid()
-            self.report.pending_requests -= self._lanes.pending_records
-            self._inline, self._lanes = _RestSender(self), self._make_lanes()
+        super()._leave_parent()
+        self._lanes = self._make_lanes()
 
 
 class _RestSender:

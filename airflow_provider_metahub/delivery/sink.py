@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, Self
 
+from airflow_provider_metahub._forks import on_fork
 from airflow_provider_metahub.config.base import Config
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.delivery.context import PipelineContext, RecordEnvelope, WriteCallback
@@ -42,6 +43,7 @@ class Sink(ABC):
         self._lock = threading.RLock()
         self._closed = False
         self._can_save = True
+        on_fork(self._leave_parent)
 
     @classmethod
     def create(cls, config: Mapping[str, Any] | SinkConfig | None, ctx: PipelineContext) -> Self:
@@ -64,6 +66,10 @@ class Sink(ABC):
 
     def _close(self) -> None:  # noqa: B027
         """Release what the subclass owns."""
+
+    def _leave_parent(self) -> None:
+        """In a forked child. What is pending, and the file of what has failed, stay the parent's."""
+        self._lock, self._failed.path, self.report.pending_requests = threading.RLock(), None, 0
 
     def get_report(self) -> SinkReport:
         return self.report

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import BaseHook
@@ -34,6 +33,7 @@ class MetahubHook(BaseHook):
     def __init__(self, conn_id: str = default_conn_name) -> None:
         super().__init__()
         self.conn_id = conn_id
+        self._looked_up: RestConfig | KafkaEmitterConfig | None = None
 
     @classmethod
     def get_connection_form_widgets(cls) -> dict[str, Any]:
@@ -48,6 +48,10 @@ class MetahubHook(BaseHook):
         """The connection as the configuration of a sink."""
         config: MetahubRestSinkConfig | MetahubKafkaSinkConfig = self._sink_config({})
         return config
+
+    def get_conn(self) -> Emitter:
+        """Airflow's name for `make_emitter`."""
+        return self.make_emitter()
 
     def make_emitter(self) -> Emitter:
         from airflow_provider_metahub.hooks.connection.lookup import open_emitter
@@ -85,11 +89,12 @@ class MetahubHook(BaseHook):
         except MetahubError as error:
             return False, str(error)
 
-    @cached_property
+    @property
     def _settings(self) -> RestConfig | KafkaEmitterConfig:
         from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
 
-        return read_connection(find_connection(self.conn_id))
+        self._looked_up = self._looked_up or read_connection(find_connection(self.conn_id))
+        return self._looked_up
 
     @property
     def _is_rest(self) -> bool:

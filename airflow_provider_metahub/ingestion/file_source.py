@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from string import punctuation
 from typing import IO, Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AliasChoices, Field, field_validator
 
@@ -19,8 +16,7 @@ from airflow_provider_metahub.ingestion.retired_fields import without_retired_fi
 from airflow_provider_metahub.ingestion.source import Source, SourceConfig
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.files import read_records
-
-_DOWNLOAD_TIMEOUT_SECONDS = 60
+from airflow_provider_metahub.transport.download import download, without_secrets
 
 
 class FileSourceConfig(SourceConfig):
@@ -49,8 +45,8 @@ class FileSource(Source[FileSourceConfig]):
 
     def records(self) -> Iterator[Proposal]:
         if self._is_url:
-            with _download(self.config.path) as stream:
-                yield from self._read(_without_secrets(self.config.path), stream, 0, 0)
+            with download(self.config.path) as stream:
+                yield from self._read(without_secrets(self.config.path), stream, 0, 0)
             return
         sizes = self._files()
         bytes_before, bytes_in_all = 0, sum(sizes.values())
@@ -64,7 +60,7 @@ class FileSource(Source[FileSourceConfig]):
 
     def test_connection(self) -> None:
         if self._is_url:
-            with _download(self.config.path):
+            with download(self.config.path):
                 return
         for path in self._files():
             path.open("rb").close()
@@ -112,30 +108,3 @@ class FileSource(Source[FileSourceConfig]):
         if warning:
             self.report.warn(name, warning)
         return current
-
-
-def _without_secrets(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-@contextmanager
-def _download(url: str) -> Iterator[IO[bytes]]:
-    """The body as a stream. Credentials in the URL go to its own host, and not to where that redirects."""
-    from http.client import HTTPException
-    from urllib.request import Request, urlopen
-
-    parts = urlsplit(url)
-    credentials, _, host = parts.netloc.rpartition("@")
-    path, query = quote(parts.path, safe=punctuation), quote(parts.query, safe=punctuation)
-    request = Request(parts._replace(netloc=host, path=path, query=query).geturl())
-    if credentials:
-        request.add_unredirected_header("Authorization", f"Basic {b64encode(unquote(credentials).encode()).decode()}")
-    try:
-        with urlopen(request, timeout=_DOWNLOAD_TIMEOUT_SECONDS) as response:
-            yield response
-            # Reading in pieces does not notice by itself that the connection ended early.
-            if response.isclosed() and response.length:
-                raise HTTPException("the download was cut short")
-    except (OSError, HTTPException) as error:
-        raise MetahubError(f"cannot read {_without_secrets(url)}: {getattr(error, 'reason', error)}") from None

@@ -11,6 +11,7 @@ import msgspec
 import urllib3
 
 from airflow_provider_metahub import __version__
+from airflow_provider_metahub._forks import abandon, on_fork
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import (
     AuthenticationError,
@@ -22,9 +23,10 @@ from airflow_provider_metahub.errors import (
     WrongAddressError,
 )
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.pool import attempt_deadline, open_pool
+from airflow_provider_metahub.transport.pool import open_pool
 from airflow_provider_metahub.transport.retries import Backoff
 from airflow_provider_metahub.transport.settings import HttpConfig
+from airflow_provider_metahub.transport.timed_sockets import TIMED_POOLS, attempt_deadline
 
 MAX_REASON_LENGTH = 1000
 
@@ -63,14 +65,16 @@ class Expected:
 
 
 class HttpSession:
-    """Keeps connections to one server. Threads may share it; a forked child needs one of its own."""
+    """Keeps connections to one server. Threads may share it, and a forked child makes connections of its own."""
 
     def __init__(self, config: HttpConfig) -> None:
         self.config = config
         self._headers = urllib3.HTTPHeaderDict(_HEADERS)
         self._headers.update(config.headers())
-        self._pool = open_pool(config)
         self._was_right = False
+        self._pool: urllib3.PoolManager | None = None
+        self._open()
+        on_fork(self._leave_parent)
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +83,8 @@ class HttpSession:
         self.close()
 
     def close(self) -> None:
-        self._pool.clear()
+        if self._pool:
+            self._pool.clear()
 
     def request(
         self,
@@ -111,6 +116,15 @@ class HttpSession:
         retries = self.config.retry_max_times
         return Backoff(deadline, deadline.max_attempts or (None if retries is None else retries + 1))
 
+    def _open(self) -> urllib3.PoolManager:
+        pool = self._pool = open_pool(self.config)
+        pool.pool_classes_by_scheme = TIMED_POOLS
+        return pool
+
+    def _leave_parent(self) -> None:
+        abandon(self._pool)
+        self._pool = None
+
     def _attempt(
         self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], deadline: Deadline
     ) -> Response:
@@ -120,7 +134,9 @@ class HttpSession:
         attempt_deadline.set(limit)
         timeout = urllib3.Timeout(connect=min(seconds, self.config.connect_timeout_sec), read=seconds)
         try:
-            reply = self._pool.urlopen(method, url, redirect=False, body=body, headers=headers, timeout=timeout)
+            reply = (self._pool or self._open()).urlopen(
+                method, url, redirect=False, body=body, headers=headers, timeout=timeout
+            )
         except urllib3.exceptions.HTTPError as error:
             raise self._unreachable(error) from None
         response = Response(reply.status, reply.headers, reply.data)
@@ -144,7 +160,7 @@ class HttpSession:
         return redact(self.config.server)
 
     def _unreachable(self, error: urllib3.exceptions.HTTPError) -> UnavailableError:
-        cause = error.__cause__ or next((part for part in error.args if isinstance(part, Exception)), error)
+        cause = cause_of(error)
         if isinstance(cause, ssl.SSLCertVerificationError):
             return WrongAddressError(
                 f"the certificate of {self._name} is not trusted ({cause.verify_message}); "
@@ -169,6 +185,10 @@ class HttpSession:
         if status < 400:
             return WrongAddressError(f"{self._name} redirects ({status}); configure the final address")
         return RejectedError(message, status)
+
+
+def cause_of(error: urllib3.exceptions.HTTPError) -> BaseException:
+    return error.__cause__ or next((part for part in error.args if isinstance(part, Exception)), error)
 
 
 def _reason(response: Response) -> str:

@@ -145,7 +145,7 @@ def test_a_server_without_openapi_is_told_to_use_restli():
 def test_a_proxy_carries_the_requests(sandbox, monkeypatch, source):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    with web_server({}, otherwise=(200, "{}")) as proxy:
+    with web_server({}, otherwise=(200, '{"value": "success"}')) as proxy:
         address = proxy.url.replace("//", "//ana:p%40ss@")
         if source == "environment":
             monkeypatch.setenv("http_proxy", address)
@@ -210,6 +210,6 @@ def test_the_connection_test_proves_the_token():
 
 
 def test_a_slow_upload_has_the_whole_timeout():
-    with web_server({}, otherwise=(200, "{}"), read_after_seconds=1.5) as server:
+    with web_server({}, otherwise=(200, '{"value": "success"}'), read_after_seconds=1.5) as server:
         emit(server.url, described("x" * 15_000_000), connect_timeout_sec=1, retry_max_times=0)
     assert len(server.requests) == 1

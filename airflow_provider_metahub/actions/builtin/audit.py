@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from airflow_provider_metahub._files import append_lines
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
-from airflow_provider_metahub.actions.line_file import append_lines
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope

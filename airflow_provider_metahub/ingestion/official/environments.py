@@ -1,6 +1,5 @@
 """Virtual environments built from pinned requirements, once per machine."""
 
-import fcntl
 import hashlib
 import logging
 import os
@@ -10,6 +9,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from airflow_provider_metahub._files import locked
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.errors import MetahubError
 
@@ -24,8 +24,7 @@ def interpreter_for(requirements: Sequence[str], environment: Mapping[str, str],
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "metahub" / _LAYOUT / key
     python, ready = folder / "bin" / "python", folder / "requirements.txt"
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder.with_suffix(".lock")):
         if not (ready.exists() and python.exists()):
             log.info("Building an environment for the official connector in %s", folder)
             _run([sys.executable, "-m", "venv", "--clear", str(folder)], environment, stopped)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from airflow_provider_metahub._files import locked, replacing
 from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError, MetahubError
 from airflow_provider_metahub.ingestion.source import StateProviderConfig
@@ -70,7 +71,7 @@ class CatalogStore:
 
 
 class FileStore:
-    """A metadata file. Checkpoints of other pipelines in it are kept."""
+    """A metadata file. Checkpoints of other pipelines in it are kept, also when they save at the same moment."""
 
     def __init__(self, path: Path, job_urn: str) -> None:
         self._path, self._job_urn = path, job_urn
@@ -79,13 +80,12 @@ class FileStore:
         return next((each.json() for each in self._read() if each.urn == self._job_urn), None)
 
     def save(self, checkpoint: dict[str, Any]) -> None:
-        others = [each for each in self._read() if each.urn != self._job_urn]
-        records = [each.to_obj() for each in (Proposal.from_json(self._job_urn, ASPECT, checkpoint), *others)]
-        draft = self._path.with_name(f".{self._path.name}.{os.getpid()}.part")
+        own = Proposal.from_json(self._job_urn, ASPECT, checkpoint)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(msgspec.json.encode(records))
-            draft.replace(self._path)
+            with locked(self._path.with_name(f".{self._path.name}.lock")), replacing(self._path) as file:
+                others = [each for each in self._read() if each.urn != self._job_urn]
+                file.write(msgspec.json.encode([each.to_obj() for each in (own, *others)]))
         except OSError as error:
             raise MetahubError(f"cannot write the checkpoint to {self._path}: {error.strerror}") from None
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache
 from urllib.parse import unquote
 
 from airflow_provider_metahub.errors import InvalidRecordError
@@ -44,6 +44,7 @@ class DatasetNamer:
     def __init__(self, settings: Settings, locate: Callable[[str], str | None] = lambda _: None) -> None:
         self._settings = settings
         self._locate = locate
+        self._prefixes = cache(self._find_prefixes)
 
     def locate_connections(self) -> None:
         """Look up now, on this thread, the connections that naming may need."""
@@ -123,10 +124,9 @@ class DatasetNamer:
         if not self._settings.dataset_naming:
             return _NO_RULE
         address = _address(uri)
-        return next((rule for prefix, rule in self._prefixes if address.startswith(prefix)), _NO_RULE)
+        return next((rule for prefix, rule in self._prefixes() if address.startswith(prefix)), _NO_RULE)
 
-    @cached_property
-    def _prefixes(self) -> list[tuple[str, DatasetNaming]]:
+    def _find_prefixes(self) -> list[tuple[str, DatasetNaming]]:
         """Longest first. A connection's rule covers its own database before it covers the rest of its server."""
         found = []
         for key, rule in self._settings.dataset_naming.items():

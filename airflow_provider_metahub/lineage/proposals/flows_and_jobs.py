@@ -1,7 +1,5 @@
 """A DAG as a dataFlow and its tasks as dataJobs."""
 
-from functools import cached_property
-
 from airflow_provider_metahub.lineage.proposals.owners_and_tags import write_owners, write_tags
 from airflow_provider_metahub.lineage.proposals.writes import Json, Writes, present
 from airflow_provider_metahub.lineage.report import Task
@@ -23,6 +21,10 @@ class FlowAndJobs:
         self._report = writes.report
         self._dag = writes.report.dag
         self._flow = settings.flow_urn(self._dag.dag_id)
+        # The task ids that the scheduler last saw.
+        text = writes.note(self._flow, "dataFlowInfo", _TASK_IDS)
+        self._recorded = None if text is None else set(text.split())
+        self._outdated = text is not None and writes.has_newer(self._flow, "dataFlowInfo")
 
     def write_flow(self) -> None:
         writes, report = self._writes, self._report
@@ -49,16 +51,6 @@ class FlowAndJobs:
             dropped = self._outdated and task.task_id not in (self._recorded or ())
             self._write_shared(urn, task.owners, path, removed=dropped)
         return newest
-
-    @cached_property
-    def _recorded(self) -> set[str] | None:
-        """The task ids that the scheduler last saw."""
-        text = self._writes.note(self._flow, "dataFlowInfo", _TASK_IDS)
-        return None if text is None else set(text.split())
-
-    @cached_property
-    def _outdated(self) -> bool:
-        return self._recorded is not None and self._writes.has_newer(self._flow, "dataFlowInfo")
 
     def _write_whole_flow(self, task_ids: set[str]) -> None:
         for dropped in sorted((self._recorded or set()) - task_ids):

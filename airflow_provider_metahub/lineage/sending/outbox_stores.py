@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+from airflow_provider_metahub._files import replacing
+
 
 class Store(Protocol):
     def sizes(self) -> dict[str, int]:
@@ -37,16 +39,8 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def write(self, name: str, content: bytes) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        partial = self.path / f".{os.urandom(8).hex()}.partial"
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path / name)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(self.path / name) as file:
+            file.write(content)
 
     def delete(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)

@@ -2,12 +2,12 @@
 
 import atexit
 import logging
-import os
 from typing import Any
 
 from airflow.providers.common.compat.sdk import conf
 
 from airflow_provider_metahub._compat.task_runs import IS_AIRFLOW_2, is_database_row, word
+from airflow_provider_metahub._forks import on_fork
 from airflow_provider_metahub.lineage.proposals.runs import RESULTS
 from airflow_provider_metahub.lineage.sending.background import BackgroundSender, Pending
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
@@ -20,17 +20,15 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    """A task reports itself and waits. Anywhere else, plain values are copied and a thread does the rest.
-
-    Forks inherit the dispatcher but not its thread, so what belongs to one process is kept by process id.
-    """
+    """A task reports itself and waits. Anywhere else, plain values are copied and a thread does the rest."""
 
     def __init__(self) -> None:
         self._settings = read_settings()
         self._reports = ReportBuilder(self._settings)
         self._attempt: TaskAttempt | None = None
-        self._backgrounds: dict[int, BackgroundSender] = {}
-        self._open_runs: dict[int, OpenRuns] = {}
+        self._background: BackgroundSender | None = None
+        self._open_runs: OpenRuns | None = None
+        on_fork(self._leave_parent)
         if official_plugin_is_active():
             log.warning(
                 "Both Metahub and the official DataHub plugin record lineage, and will overwrite each other. "
@@ -44,16 +42,15 @@ class Dispatcher:
         forks_tasks = "LocalExecutor" in conf.get("core", "executor")
         preload_task_path(self._settings, with_sql=forks_tasks and self._settings.enable_extractors)
         preload_connections(self._settings)
-        self._open_runs[os.getpid()] = OpenRuns(self._reports)
-        self._background()
+        self._open_runs = OpenRuns(self._reports)
+        self._start_background()
 
     def stopping(self) -> None:
         # 2.11 calls no hook for a task that skips itself or is marked by hand, but leaves the state behind.
         if IS_AIRFLOW_2 and (attempt := self._attempt) and (state := word(attempt.task_instance.state)) in RESULTS:
             self._attempt = None
             attempt.end(state, ran=state == "skipped")
-        if background := self._backgrounds.pop(os.getpid(), None):
-            background.stop(self._settings.timeout_seconds)
+        self._stop_background()
 
     def task_started(self, task_instance: Any) -> None:
         if self._wants(task_instance):
@@ -74,23 +71,30 @@ class Dispatcher:
     def dag_run_changed(self, dag_run: Any, state: str) -> None:
         if not self._wants(dag_run):
             return
-        if open_runs := self._open_runs.get(os.getpid()):
-            open_runs.note(dag_run, state)
+        if self._open_runs:
+            self._open_runs.note(dag_run, state)
         self._submit(self._reports.of_dag_run(dag_run, dag_run.dag, state))
 
     def _wants(self, run: Any) -> bool:
         return self._settings.dag_filter_str.allowed(run.dag_id)
 
     def _submit(self, pending: Pending) -> None:
-        self._background().submit(pending)
-        if IS_AIRFLOW_2 and os.getpid() not in self._open_runs:
+        self._start_background().submit(pending)
+        if IS_AIRFLOW_2 and not self._open_runs:
             # Outside its scheduler, 2.11 calls from short-lived forks, which end without any notice.
-            self._backgrounds.pop(os.getpid()).stop(self._settings.timeout_seconds)
+            self._stop_background()
 
-    def _background(self) -> BackgroundSender:
-        pid = os.getpid()
-        if pid not in self._backgrounds:
-            overlooked = self._open_runs[pid].ended_unseen if pid in self._open_runs else None
-            self._backgrounds[pid] = BackgroundSender(self._settings, AirflowRuntime(self._settings), overlooked)
+    def _start_background(self) -> BackgroundSender:
+        if not self._background:
+            overlooked = self._open_runs.ended_unseen if self._open_runs else None
+            self._background = BackgroundSender(self._settings, AirflowRuntime(self._settings), overlooked)
             atexit.register(self.stopping)
-        return self._backgrounds[pid]
+        return self._background
+
+    def _stop_background(self) -> None:
+        background, self._background = self._background, None
+        if background:
+            background.stop(self._settings.timeout_seconds)
+
+    def _leave_parent(self) -> None:
+        self._background = self._open_runs = None

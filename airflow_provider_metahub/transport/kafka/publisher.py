@@ -1,7 +1,6 @@
 """Accounts for every proposal between its caller and the broker's acknowledgement."""
 
 import itertools
-import os
 import threading
 import time
 from collections import deque
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from airflow_provider_metahub._forks import abandon, on_fork
 from airflow_provider_metahub.errors import DeliveryError, MetahubError, RejectedError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import POLL_SECONDS, Deadline
@@ -23,8 +23,6 @@ Done = Callable[[MetahubError | None], None]
 
 # A poll for every record would cost as much as sending it.
 _SERVE_SECONDS = 0.01
-# Destroying a client whose threads stayed in the parent process could wait for ever.
-_inherited: list[TopicProducer | None] = []
 
 
 class Publisher:
@@ -46,12 +44,12 @@ class Publisher:
         self._start_empty()
         # Now, so that bad settings are refused before any record is read.
         self._connect()
+        on_fork(self._leave_parent)
 
     def submit(self, proposal: Proposal, done: Done, limit: Deadline) -> None:
         """Blocks while the queue is full. If this raises, the proposal was not taken."""
         if self._is_closed:
             raise DeliveryError("the emitter is closed")
-        self.leave_parent()
         with self._lock:
             outcome = self.halt
             if outcome is None:
@@ -69,14 +67,12 @@ class Publisher:
         """Call back for what has finished, without waiting."""
         if not self._outcomes and time.monotonic() < self._next_poll:
             return
-        self.leave_parent()
         with self._lock:
             self._next_poll = time.monotonic() + _SERVE_SECONDS
             self._poll(0)
             self._call_back()
 
     def flush(self, limit: Deadline) -> None:
-        self.leave_parent()
         with self._lock:
             # A callback may submit more.
             while self._pending or self._outcomes:
@@ -85,25 +81,18 @@ class Publisher:
 
     def close(self) -> None:
         """Fails what an interrupted flush has left."""
-        self.leave_parent()
         with self._lock:
             self._is_closed = True
             self._give_up(DeliveryError("sending was interrupted before Kafka acknowledged the record"))
             self._registry.close()
             self._call_back()
 
-    def leave_parent(self) -> int:
-        """In a forked child, start anew and return how many proposals stay the parent's."""
-        if self._pid == os.getpid():
-            return 0
-        left = len(self._pending) + len(self._outcomes)
-        _inherited.append(self._producer)
-        self._producer, self._registry = None, SchemaRegistry(self._config.connection)
+    def _leave_parent(self) -> None:
+        abandon(self._producer)
+        self._producer = None
         self._start_empty()
-        return left
 
     def _start_empty(self) -> None:
-        self._pid = os.getpid()
         self._lock = threading.RLock()
         self._pending: dict[int, tuple[Proposal, Done]] = {}
         self._reports: deque[tuple[int, Any]] = deque()

@@ -6,7 +6,7 @@ from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.lineage import Dataset, Urn
 from airflow_provider_metahub.lineage.masking import bare_uri, mask_credentials, mask_literals
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.proposals.task_lineage import Findings
+from airflow_provider_metahub.lineage.proposals.task_lineage import TaskLineage
 from airflow_provider_metahub.lineage.report import Observed, Script
 from tests.lineage.world import settings
 from tests.support.manual import example
@@ -22,7 +22,7 @@ def namer(**options):
 
 
 def read_by(sql, named_by, **place):
-    return Findings(Observed(scripts=(Script(statements=(sql,), **place),)), named_by).lineage({}).inputs
+    return TaskLineage(Observed(scripts=(Script(statements=(sql,), **place),)), named_by).lineage({}).inputs
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
-"""Durable appends to a JSON Lines file that several processes share."""
+"""Files that survive a crash, and that several processes may share."""
 
 import fcntl
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,8 +16,29 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[BinaryIO]:
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             # Whoever held the lock may have moved the file away.
             if path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno())):
-                yield file
-                return
+                try:
+                    yield file
+                    return
+                finally:
+                    file.flush()
+                    # Closing is not enough, since a child forked meanwhile holds the same lock.
+                    fcntl.flock(file, fcntl.LOCK_UN)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file that takes the name only when it is whole and on the disk. Its folder is made if missing."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    _sync_folder(path.parent)
 
 
 def append_lines(path: Path, lines: Iterable[bytes]) -> None:
@@ -33,9 +54,15 @@ def append_lines(path: Path, lines: Iterable[bytes]) -> None:
         _sync_folder(path.parent)
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: str | Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    # Some mounted file systems refuse this, and the file is in place all the same.
+    with suppress(OSError):
+        sync(folder)
