@@ -11,6 +11,7 @@ from typing import BinaryIO
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[BinaryIO]:
     """The file, open for appending and locked; made if missing. Raises BlockingIOError rather than wait if told to."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     while True:
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))

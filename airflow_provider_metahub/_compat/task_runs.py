@@ -1,13 +1,25 @@
 """Task instances, DAG runs and their pages, as listeners get them on Airflow 3 and on 2.11."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import airflow
 from airflow.providers.common.compat.sdk import conf
 from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
+from airflow_provider_metahub.errors import ConfigError
+
 IS_AIRFLOW_2: bool = not AIRFLOW_V_3_0_PLUS
+
+
+def require_known_secrets() -> None:
+    """These releases do not tell a task which values of a stored connection are secret, so SQL could not be masked."""
+    if airflow.__version__.startswith(("3.0.", "3.1.0")):
+        raise ConfigError(
+            f"automatic lineage could send passwords inside SQL on Airflow {airflow.__version__}, and so records "
+            "nothing there; upgrade to 3.1.8 or later"
+        )
 
 
 def is_database_row(task_instance: Any) -> bool:
@@ -30,6 +42,16 @@ def due_time(dag_run: Any) -> datetime:
     else:
         due = dag_run.execution_date
     return due
+
+
+def run_start(dag_run: Any) -> datetime:
+    """A run that was triggered began then, even if it had to queue. A scheduled one may have been due long ago."""
+    # `airflow tasks test` makes a run that never starts.
+    started: datetime = dag_run.start_date or datetime.now(UTC)
+    if dag_run.run_type in ("scheduled", "backfill"):
+        return started
+    # Airflow 3 tells tasks only the first, and 2.11 has only the second.
+    return min(started, getattr(dag_run, "run_after", None) or dag_run.queued_at or started)
 
 
 def is_resumed(task_instance: Any) -> bool:

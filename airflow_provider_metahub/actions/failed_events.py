@@ -3,7 +3,7 @@
 import codecs
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -31,7 +31,7 @@ class FailedEventsLog:
     def prepare(self) -> None:
         """Find out now, and not at the first failure, that nothing can be saved."""
         try:
-            self._append([])
+            append_lines(self.path, [])
         except OSError as error:
             raise ConfigError(f"Cannot write {self.path}: {error.strerror}. Set options.failed_events_dir") from None
 
@@ -42,7 +42,7 @@ class FailedEventsLog:
 
     def keep(self, line: bytes) -> None:
         try:
-            self._append([line])
+            append_lines(self.path, [line])
         except OSError as error:
             raise DeliveryError(f"Cannot write {self.path}: {error.strerror}; the event will come again") from None
 
@@ -58,10 +58,6 @@ class FailedEventsLog:
                 raise MetahubError(f"Another replay of {self.path} is running") from None
             for file in self._set_aside():
                 self._drain_file(file, handle, stopping)
-
-    def _append(self, lines: Iterable[bytes]) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        append_lines(self.path, lines)
 
     def _set_aside(self) -> list[Path]:
         """The log is moved, to tell old failures from new. What a killed replay had moved comes first."""
@@ -81,7 +77,7 @@ class FailedEventsLog:
                 handle(line)
                 unhandled = []
         finally:
-            self._append(chain(unhandled, lines))
+            append_lines(self.path, chain(unhandled, lines))
             file.unlink()
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import tenacity
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.actions.assembly import Parts, assemble
 from airflow_provider_metahub.actions.failed_events import parse_entry
 from airflow_provider_metahub.config import redact
@@ -25,7 +26,7 @@ class _StoppedBeforeRetry(Exception):
     """Leaves the event in hand unacknowledged, so that it comes again after a restart."""
 
 
-class ActionPipeline:
+class ActionPipeline(Closing):
     """Each event is acted on or saved in the failed-events log, at least once, before the source moves past it."""
 
     def __init__(self, parts: Parts, resources: ExitStack) -> None:
@@ -73,12 +74,6 @@ class ActionPipeline:
 
     def close(self) -> None:
         self._resources.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        self.close()
 
     def _handle(self, item: EventEnvelope | Undecodable) -> None:
         if not self._settle(item) and isinstance(item, EventEnvelope) and self._options.failure_mode == "THROW":

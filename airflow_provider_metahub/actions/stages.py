@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import EVENT_TYPES
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 
 class Stage:
@@ -19,7 +17,7 @@ class Stage:
     accepts: Collection[str] = EVENT_TYPES
 
     @classmethod
-    def create(cls, config: dict[str, Any], ctx: "PipelineContext") -> Self:
+    def create(cls, config: dict[str, Any], ctx: PipelineContext) -> Self:
         """Build the stage from its `config:` block. Override this to take options."""
         if config:
             raise ConfigError(f"{cls.__name__} takes no options, but got: {', '.join(map(str, config))}")

@@ -9,12 +9,7 @@ from typing import Any, Literal, NamedTuple
 import airflow
 from airflow.providers.common.compat.sdk import conf
 
-from airflow_provider_metahub.errors import (
-    AuthenticationError,
-    ConfigError,
-    DeliveryError,
-    MetahubError,
-)
+from airflow_provider_metahub.errors import AuthenticationError, ConfigError, DeliveryError, MetahubError
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
 from airflow_provider_metahub.hooks.connection.probes import probes_of
 from airflow_provider_metahub.lineage.sending.outbox import Outbox

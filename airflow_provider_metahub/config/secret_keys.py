@@ -19,24 +19,17 @@ _IN_URL = re.compile(
 )
 
 
-def map_secrets(
-    data: Any,
-    change: Callable[[Any], Any],
-    secret: bool = False,
-    is_secret_header: Callable[[Any, Any], bool] = lambda *_: True,
-) -> Any:
+def map_secrets(data: Any, change: Callable[[Any], Any], secret: bool = False, all_headers: bool = True) -> Any:
     """A copy of `data` with `change` applied to every value that is or contains a secret."""
     if isinstance(data, Mapping):
         return {
-            key: (
-                {name: map_secrets(header, change, is_secret_header(name, header)) for name, header in value.items()}
-                if key in _SECRET_SECTIONS and isinstance(value, Mapping)
-                else map_secrets(value, change, bool(_SECRET_KEY.search(str(key))), is_secret_header)
-            )
+            key: {name: map_secrets(text, change, all_headers or _is_login(name, text)) for name, text in value.items()}
+            if key in _SECRET_SECTIONS and isinstance(value, Mapping)
+            else map_secrets(value, change, bool(_SECRET_KEY.search(str(key))), all_headers)
             for key, value in data.items()
         }
     if isinstance(data, list | tuple):
-        return [map_secrets(item, change, secret, is_secret_header) for item in data]
+        return [map_secrets(item, change, secret, all_headers) for item in data]
     if isinstance(data, bool) or not isinstance(data, str | int | float) or data == "":
         return data
     # Under a key such as `.*token.*`, a transformer's rule lists URNs.
@@ -51,7 +44,7 @@ def masked(data: Any) -> Any:
 def secrets_in(data: Any) -> list[str]:
     """The secret values themselves; of a URL, only its password and tokens; and no header such as `X-Env: PROD`."""
     values: list[object] = []
-    map_secrets(data, values.append, is_secret_header=_may_be_credential)
+    map_secrets(data, values.append, all_headers=False)
     return [secret for value in values for secret in _secret_parts(str(value))]
 
 
@@ -61,7 +54,8 @@ def may_hold_secrets(text: str) -> bool:
     return bool(words & _SECRET_SECTIONS or _IN_URL.search(text) or any(map(_SECRET_KEY.search, words)))
 
 
-def _may_be_credential(name: object, value: object) -> bool:
+def _is_login(name: object, value: object) -> bool:
+    """Whether a header may be a credential."""
     return bool(_SECRET_KEY.search(str(name)) or "auth" in str(name).lower() or not PLAIN_WORD.fullmatch(str(value)))
 
 

@@ -7,11 +7,11 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from airflow_provider_metahub.delivery.sink import Done
 from airflow_provider_metahub.errors import DeliveryError
 from airflow_provider_metahub.model.proposal import Proposal
+from airflow_provider_metahub.transport.rest import MetahubRestEmitter
 from airflow_provider_metahub.transport.routes import size_of
 
 log = logging.getLogger(__name__)
@@ -20,13 +20,7 @@ log = logging.getLogger(__name__)
 LINGER_SECONDS = 0.5
 
 Write = tuple[Proposal, Done]
-
-
-class Sender(Protocol):
-    def send(self, proposals: list[Proposal]) -> list[Exception | None]:
-        """The outcome of each proposal."""
-
-    def close(self) -> None: ...
+Send = Callable[[MetahubRestEmitter, list[Proposal]], list[Exception | None]]
 
 
 @dataclass(frozen=True)
@@ -45,11 +39,11 @@ class _Lane:
 
 
 class Lanes:
-    """Each lane gets its thread, and its own sender, when its first proposal comes."""
+    """Each lane gets its thread, and its own emitter, with its first proposal. `send` gives each one's outcome."""
 
-    def __init__(self, limits: Limits, make_sender: Callable[[], Sender]) -> None:
+    def __init__(self, limits: Limits, open_emitter: Callable[[], MetahubRestEmitter], send: Send) -> None:
         self._limits = limits
-        self._make_sender = make_sender
+        self._open_emitter, self._send = open_emitter, send
         self._lock = threading.Lock()
         self._finished = threading.Condition(self._lock)
         self._lanes = [_Lane(self._lock) for _ in range(limits.lanes)]
@@ -137,19 +131,19 @@ class Lanes:
         return len(lane.queue) >= self._limits.batch_records or bool(self._flushing or self._blocked or self._closing)
 
     def _run(self, lane: _Lane) -> None:
-        sender = None
+        emitter = None
         outcomes: Sequence[Exception | None]
         while batch := self._take(lane):
             try:
-                sender = sender or self._make_sender()
-                outcomes = [self._crash] * len(batch) if self._crash else sender.send([write[0] for write in batch])
+                emitter = emitter or self._open_emitter()
+                outcomes = [self._crash] * len(batch) if self._crash else self._send(emitter, [one for one, _ in batch])
             except Exception as error:
                 log.exception("A sink thread failed")
                 self._crash = DeliveryError(f"a sink thread failed: {error}")
                 outcomes = [self._crash] * len(batch)
             self._complete(batch, outcomes)
-        if sender:
-            sender.close()
+        if emitter:
+            emitter.close()
 
     def _complete(self, batch: list[Write], outcomes: Sequence[Exception | None]) -> None:
         for (_, done), outcome in zip(batch, outcomes, strict=True):

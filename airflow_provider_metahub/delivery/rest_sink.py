@@ -1,6 +1,7 @@
 """The `datahub-rest` sink."""
 
 import atexit
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -46,10 +47,11 @@ class MetahubRestSink(Sink):
         super().__init__(config, ctx)
         self.config = config
         default = EmitMode.SYNC_PRIMARY if config.mode is RestSinkMode.SYNC else EmitMode.ASYNC
-        self._emitter_config = config.model_copy(update={"emit_mode": config.emit_mode or default})
+        with_mode = config.model_copy(update={"emit_mode": config.emit_mode or default})
+        self._open_emitter = partial(MetahubRestEmitter.from_config, with_mode)
         self._halt: MetahubError | None = None
         # Made now in every mode, so that a bad certificate file or proxy is refused before any record is read.
-        self._inline = _RestSender(self)
+        self._inline = self._open_emitter()
         self._lanes = self._make_lanes()
         atexit.register(self.close)
 
@@ -58,7 +60,7 @@ class MetahubRestSink(Sink):
 
     def _submit(self, proposal: Proposal, done: Done) -> None:
         if self.config.mode is RestSinkMode.SYNC:
-            done(self._inline.send([proposal])[0])
+            done(self._send(self._inline, [proposal])[0])
         else:
             self._lanes.submit(proposal, done)
 
@@ -71,37 +73,24 @@ class MetahubRestSink(Sink):
         config = self.config
         batch_records = config.max_per_batch if config.mode is RestSinkMode.ASYNC_BATCH else 1
         limits = Limits(config.max_threads, batch_records, config.max_pending_requests, config.max_pending_bytes)
-        return Lanes(limits, lambda: _RestSender(self))
+        return Lanes(limits, self._open_emitter, self._send)
 
     def _leave_parent(self) -> None:
         super()._leave_parent()
         self._lanes = self._make_lanes()
 
-
-class _RestSender:
-    """One thread's connection."""
-
-    def __init__(self, sink: MetahubRestSink) -> None:
-        self._sink = sink
-        self._emitter = MetahubRestEmitter.from_config(sink._emitter_config)
-
-    def send(self, proposals: list[Proposal]) -> list[Exception | None]:
-        sink = self._sink
-        if sink._halt:
-            return [sink._halt] * len(proposals)
-        batched = sink.config.mode is RestSinkMode.ASYNC_BATCH
-        if batched:
-            with sink._lock:
-                sink.report.async_batches_prepared += 1
-        deadline = Deadline(sink.config.retry_deadline_sec, within=sink._lifetime)
-        failures = self._emitter.deliver(proposals, deadline, batched)
-        with sink._lock:
+    def _send(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> list[Exception | None]:
+        if self._halt:
+            return [self._halt] * len(proposals)
+        if batched := self.config.mode is RestSinkMode.ASYNC_BATCH:
+            with self._lock:
+                self.report.async_batches_prepared += 1
+        deadline = Deadline(self.config.retry_deadline_sec, within=self._lifetime)
+        failures = emitter.deliver(proposals, deadline, batched)
+        with self._lock:
             fatal = next((error for _, error in failures if not isinstance(error, RejectedError)), None)
-            if fatal and not sink._halt:
-                sink._halt = fatal
-                sink.stop(0)
-        errors = {id(one): error if isinstance(error, RejectedError) else sink._halt for one, error in failures}
+            if fatal and not self._halt:
+                self._halt = fatal
+                self.stop(0)
+        errors = {id(one): error if isinstance(error, RejectedError) else self._halt for one, error in failures}
         return [errors.get(id(proposal)) for proposal in proposals]
-
-    def close(self) -> None:
-        self._emitter.close()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, Self
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub._forks import on_fork
 from airflow_provider_metahub.config.base import Config
 from airflow_provider_metahub.config.secrets import redact
@@ -29,7 +30,7 @@ class SinkConfig(Config):
     failed_records_dir: str | None = None
 
 
-class Sink(ABC):
+class Sink(Closing, ABC):
     """A subclass names its `config_class` and implements `_submit`; one that queues, `flush` and `_close` too."""
 
     config_class: ClassVar[type[SinkConfig]]
@@ -49,10 +50,7 @@ class Sink(ABC):
     def create(cls, config: Mapping[str, Any] | SinkConfig | None, ctx: PipelineContext) -> Self:
         return cls(cls.config_class.parse(config, "sink.config"), ctx)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, kind: Any = None, *_: object) -> None:
         if kind and not issubclass(kind, Exception):
             self.stop()
         self.close()
@@ -61,10 +59,10 @@ class Sink(ABC):
     def _submit(self, proposal: Proposal, done: Done) -> None:
         """Start on one proposal, and call `done` once, from any thread. Raising means that it was not taken."""
 
-    def flush(self) -> None:  # noqa: B027
+    def flush(self) -> None:
         """Wait until every record so far is delivered or has failed."""
 
-    def _close(self) -> None:  # noqa: B027
+    def _close(self) -> None:
         """Release what the subclass owns."""
 
     def _leave_parent(self) -> None:

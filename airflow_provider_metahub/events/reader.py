@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 
@@ -38,7 +39,7 @@ class Cursor(msgspec.Struct):
         return cursor
 
 
-class EventReader(ABC):
+class EventReader(Closing, ABC):
     """Reads matching events in batches. Calls block, and only one thread may use a reader at a time."""
 
     def __init__(self, cursor: Cursor) -> None:
@@ -62,12 +63,3 @@ class EventReader(ABC):
         """The position after the last `read`, as JSON, for `open_reader(cursor=...)`."""
         saved: dict[str, Any] = msgspec.to_builtins(self._cursor, str_keys=True)
         return saved
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        self.close()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import BaseHook
 
-from airflow_provider_metahub.errors import ConfigError, MetahubError
+from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.hooks.connection.widgets import field_behaviour, form_widgets
 from airflow_provider_metahub.provider_info.forms import REST_FORM
 
@@ -62,18 +62,14 @@ class MetahubHook(BaseHook):
         """`options` are those of a recipe's sink. Kafka always batches, and so passes over `mode`."""
         from airflow_provider_metahub.delivery import PipelineContext
 
-        if mode and self._is_rest:
+        if mode and "mode" in self._sink_class.config_class.model_fields:
             options["mode"] = mode
         return self._sink_class(self._sink_config(options), PipelineContext(run_id=run_id))
 
     def make_client(self) -> MetahubClient:
-        from airflow_provider_metahub.hooks.connection.lookup import open_client
+        from airflow_provider_metahub.hooks.connection.lookup import require_client
 
-        if client := open_client(self._settings):
-            return client
-        raise ConfigError(
-            f"connection {self.conn_id!r}: Kafka serves no reads; use a REST connection, or add 'rest_fallback'"
-        )
+        return require_client(self._settings, self.conn_id)
 
     def emit(self, items: Iterable[object]) -> None:
         """Send records in batches. The good ones are delivered before the first failure is raised."""
@@ -97,16 +93,11 @@ class MetahubHook(BaseHook):
         return self._looked_up
 
     @property
-    def _is_rest(self) -> bool:
-        from airflow_provider_metahub.transport import RestConfig
-
-        return isinstance(self._settings, RestConfig)
-
-    @property
     def _sink_class(self) -> type[Sink]:
-        from airflow_provider_metahub import delivery
+        from airflow_provider_metahub import delivery, transport
 
-        return delivery.MetahubRestSink if self._is_rest else delivery.MetahubKafkaSink
+        is_rest = isinstance(self._settings, transport.RestConfig)
+        return delivery.MetahubRestSink if is_rest else delivery.MetahubKafkaSink
 
     def _sink_config(self, options: dict[str, Any]) -> Any:
         return self._sink_class.config_class.parse(dict(self._settings) | options, f"connection {self.conn_id!r}")

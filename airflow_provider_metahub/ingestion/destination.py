@@ -1,21 +1,17 @@
 """Where a run writes, and where it reads the catalog from."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_provider_metahub.config import Registry, load_config
 from airflow_provider_metahub.delivery import Sink, SinkConfig
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.recipe import Plugin
+from airflow_provider_metahub.transport import Emitter
 from airflow_provider_metahub.transport.settings import RestConfig
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.transport import Emitter
 
 _REST, _KAFKA = ("datahub-rest", "metahub-rest"), ("datahub-kafka", "metahub-kafka")
 _SINKS = Registry(

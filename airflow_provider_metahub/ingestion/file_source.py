@@ -1,7 +1,5 @@
 """The `file` source: metadata files and failed-records files, from a path, a folder or a URL."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

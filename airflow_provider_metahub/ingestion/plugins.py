@@ -1,22 +1,18 @@
 """From the `source` and `transformers` of a recipe to objects, or to an error that shows the way forward."""
 
-from __future__ import annotations
-
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from airflow_provider_metahub.config import Registry, redact, register_secret
 from airflow_provider_metahub.config.secret_keys import secrets_in
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.ingestion.options import NotBuiltInError
+from airflow_provider_metahub.ingestion.recipe import Plugin, SourceSection
 from airflow_provider_metahub.ingestion.source import Source
 from airflow_provider_metahub.ingestion.transfer import describe
 from airflow_provider_metahub.ingestion.transformer import Transformer
 from airflow_provider_metahub.ingestion.transformers import BUILT_IN
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
-    from airflow_provider_metahub.ingestion.recipe import Plugin, SourceSection
 
 PluginT = TypeVar("PluginT", Source[Any], Transformer[Any])
 

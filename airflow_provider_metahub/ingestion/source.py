@@ -1,20 +1,16 @@
 """The base of every source."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveInt
 
 from airflow_provider_metahub.config import Config
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.options import NativeConfig
 from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 
 class StateProviderConfig(Config):

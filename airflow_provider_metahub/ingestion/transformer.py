@@ -1,16 +1,12 @@
 """The base of every transformer."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from airflow_provider_metahub.config import Config
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
-    from airflow_provider_metahub.model import Proposal
+from airflow_provider_metahub.delivery import PipelineContext
+from airflow_provider_metahub.model import Proposal
 
 
 class TransformerConfig(Config):

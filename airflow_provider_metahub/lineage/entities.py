@@ -1,4 +1,7 @@
-"""Inlets and outlets that name a catalog entity directly. Their fields may hold Jinja templates."""
+"""Inlets and outlets that name a catalog entity directly. Their fields may hold Jinja templates.
+
+Airflow 2.11 stores these classes in XCom by their path, so the module keeps its name.
+"""
 
 from dataclasses import dataclass
 

@@ -6,25 +6,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, Json, SecretStr
 
 from airflow_provider_metahub.config import AllowDenyPattern, Config
 from airflow_provider_metahub.model import urns
+from airflow_provider_metahub.model.generated.index import ENVIRONMENTS
 
 DEFAULT_CONN_ID = "metahub_default"
-_ENVIRONMENTS = (
-    *("DEV", "TEST", "QA", "UAT", "EI", "PRE", "STG", "NON_PROD", "PROD"),
-    *("CORP", "RVW", "PRD", "TST", "SIT", "SBX", "SANDBOX", "CERT"),
-)
-
-
-def _environment(text: str) -> str:
-    if text.upper() not in _ENVIRONMENTS:
-        raise ValueError(f"must be one of {', '.join(_ENVIRONMENTS)}")
-    return text.upper()
 
 
 def _upper(value: Any) -> Any:
     return value.upper() if isinstance(value, str) else value
 
 
-Environment = Annotated[str, AfterValidator(_environment)]
+Environment = Annotated[str, AfterValidator(urns.known_environment)]
 EmitMode = Annotated[Literal["SYNC_PRIMARY", "SYNC_WAIT", "ASYNC", "ASYNC_WAIT"], BeforeValidator(_upper)]
 
 
@@ -75,7 +66,7 @@ class Settings(Config):
 
     @property
     def dataset_env(self) -> str:
-        return self.env or (self.cluster.upper() if self.cluster.upper() in _ENVIRONMENTS else "PROD")
+        return self.env or (self.cluster.upper() if self.cluster.upper() in ENVIRONMENTS else "PROD")
 
     def flow_urn(self, dag_id: str) -> str:
         return urns.make_data_flow_urn("airflow", dag_id, self.cluster, self.platform_instance)

@@ -92,6 +92,13 @@ def _invalid(text: object, reason: str) -> InvalidRecordError:
     return InvalidRecordError(f"{text!r:.600} is not a valid URN: {reason}")
 
 
+def known_environment(text: str) -> str:
+    """An option's value, in any case, as URNs have it."""
+    if text.upper() not in ENVIRONMENTS:
+        raise ValueError(f"must be one of {', '.join(ENVIRONMENTS)}")
+    return text.upper()
+
+
 def escape(part: str) -> str:
     """Escape the four characters that DataHub reserves inside a part, and no others."""
     return part.replace(",", "%2C").replace("(", "%28").replace(")", "%29").replace("␟", "%E2%90%9F")

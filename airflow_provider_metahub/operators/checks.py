@@ -78,13 +78,12 @@ class OperationTask(CheckTask):
 
 class _CheckOperator(CheckTask):
     def execute(self, context: Any) -> bool:
-        from airflow_provider_metahub.hooks.connection.lookup import find_connection
-        from airflow_provider_metahub.triggers.waits import open_catalog
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection, require_client
 
         if self._is_silenced(context):
             return True
         check = self._check()
-        with open_catalog(find_connection(self._conn_id)) as client:
+        with require_client(read_connection(find_connection(self._conn_id)), self._conn_id) as client:
             if obstacles := check.obstacles(client):
                 raise AirflowException("; ".join(obstacles))
         return True

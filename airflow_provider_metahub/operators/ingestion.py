@@ -81,7 +81,7 @@ class IngestionOperator(BaseOperator):
 
     def execute(self, context: Any) -> dict[str, int] | None:
         # Imported here because DAG files are parsed far more often than they run.
-        from airflow_provider_metahub._compat.late_names import mask_secret
+        from airflow_provider_metahub._compat.moved_names import mask_secret
         from airflow_provider_metahub.config import expand_variables
         from airflow_provider_metahub.hooks.connection.lookup import find_connection
         from airflow_provider_metahub.ingestion import Pipeline

@@ -2,7 +2,7 @@
 
 from airflow.providers.common.compat.sdk import AirflowPlugin, conf
 
-from airflow_provider_metahub._compat.late_names import hook_lineage_reader
+from airflow_provider_metahub._compat.moved_names import hook_lineage_reader
 from airflow_provider_metahub.plugin.link import CatalogLink
 from airflow_provider_metahub.plugin.listener import Listener
 

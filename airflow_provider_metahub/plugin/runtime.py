@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from airflow.configuration import AIRFLOW_HOME
 from airflow.providers.common.compat.sdk import Stats, conf
 
-from airflow_provider_metahub._compat.releases import require_known_secrets
-from airflow_provider_metahub._compat.storage import new_filesystem
-from airflow_provider_metahub.errors import ConfigError
+from airflow_provider_metahub._compat.moved_names import new_filesystem
+from airflow_provider_metahub._compat.task_runs import require_known_secrets
+from airflow_provider_metahub.errors import ConfigError, DeliveryError
 from airflow_provider_metahub.hooks.connection.databases import address_of
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_client, open_emitter, read_connection
 from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
@@ -68,8 +68,12 @@ def open_outbox(settings: Settings) -> Outbox:
 
 
 def drain_outbox() -> Drained:
+    """Raises if anything stays or is rejected."""
     settings = read_settings()
-    return Sender(settings, AirflowRuntime(settings)).drain()
+    drained = Sender(settings, AirflowRuntime(settings)).drain()
+    if drained.waiting or drained.rejected:
+        raise DeliveryError(str(drained))
+    return drained
 
 
 class AirflowRuntime:

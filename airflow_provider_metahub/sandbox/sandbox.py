@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import ConfigError, UnavailableError
 from airflow_provider_metahub.sandbox.application import Application
 from airflow_provider_metahub.sandbox.events.feed import Feed
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Sandbox:
+class Sandbox(Closing):
     """A DataHub stand-in on 127.0.0.1, served from threads of this process.
 
     The options are listed in docs/sandbox.md. With none, it takes a free port and keeps its data in memory.
@@ -50,9 +51,6 @@ class Sandbox:
             self.close()
             raise
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def start(self) -> None:
         """Accept connections, for the first time or after `stop`."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import PokeReturnValue
 
-from airflow_provider_metahub._compat.run_start import run_start
+from airflow_provider_metahub._compat.task_runs import run_start
 from airflow_provider_metahub.sensors.base import DeferrableSensor
 
 

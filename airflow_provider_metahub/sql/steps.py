@@ -1,7 +1,5 @@
 """What a script does, reduced to the few kinds of step that matter to lineage."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import RejectedError
 from airflow_provider_metahub.model.catalogue import TIMESERIES_ASPECTS
@@ -16,13 +17,7 @@ from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, Expected, HttpSession
 from airflow_provider_metahub.transport.routes import path_segment
 from airflow_provider_metahub.transport.search import SCROLL_QUERY, graphql_type
-from airflow_provider_metahub.transport.server import (
-    ActionReply,
-    ServerInfo,
-    check_token,
-    entity_exists,
-    inspect_server,
-)
+from airflow_provider_metahub.transport.server import ServerInfo, check_token, entity_exists, inspect_server
 from airflow_provider_metahub.transport.settings import HttpConfig, RestConfig
 
 A = TypeVar("A", bound=Aspect)
@@ -33,10 +28,6 @@ URNS_PER_READ = 500
 class StoredAspect(NamedTuple):
     value: dict[str, Any]
     system_metadata: dict[str, Any]
-
-
-class _AspectReply(msgspec.Struct):
-    aspect: Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)]
 
 
 class _Versioned(msgspec.Struct, rename="camel"):
@@ -53,13 +44,13 @@ class _GraphQLReply(msgspec.Struct):
             raise ValueError("it has neither data nor errors")
 
 
-_ASPECT = Expected("an aspect", _AspectReply)
+_ASPECT = Expected("an aspect", aspect=Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)])
 _ENTITIES = Expected("entities", list[dict[str, str | _Versioned | None]])
-_TIMESERIES = Expected("timeseries values", ActionReply[dict[str, Any]])
+_TIMESERIES = Expected("timeseries values", value=dict[str, Any])
 _GRAPHQL = Expected("GraphQL's data or errors", _GraphQLReply)
 
 
-class MetahubClient:
+class MetahubClient(Closing):
     """`options` are those of a `datahub-rest` sink's connection. Threads may share one client."""
 
     _server: ServerInfo | None = None
@@ -72,12 +63,6 @@ class MetahubClient:
         client = cls.__new__(cls)
         client.session = HttpSession(config)
         return client
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self.session.close()

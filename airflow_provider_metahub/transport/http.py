@@ -4,13 +4,14 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import msgspec
 import urllib3
 
 from airflow_provider_metahub import __version__
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub._forks import abandon, on_fork
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import (
@@ -57,14 +58,14 @@ class Response(NamedTuple):
 
 
 class Expected:
-    """The type of a route's JSON, and what to call it in a message."""
+    """What to call a route's JSON in a message, and its type or else the fields that it must have."""
 
-    def __init__(self, what: str, shape: Any) -> None:
+    def __init__(self, what: str, shape: Any = None, /, **fields: Any) -> None:
         self.what = what
-        self.decode = msgspec.json.Decoder(shape).decode
+        self.decode = msgspec.json.Decoder(shape or msgspec.defstruct("Reply", fields.items())).decode
 
 
-class HttpSession:
+class HttpSession(Closing):
     """Keeps connections to one server. Threads may share it, and a forked child makes connections of its own."""
 
     def __init__(self, config: HttpConfig) -> None:
@@ -75,12 +76,6 @@ class HttpSession:
         self._pool: urllib3.PoolManager | None = None
         self._open()
         on_fork(self._leave_parent)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         if self._pool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, Self
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import (
     AuthenticationError,
     InvalidRecordError,
@@ -34,7 +35,7 @@ MAX_BATCH_BYTES = 12 * 1024 * 1024
 MAX_FAULTED_ENTITIES = 3
 
 
-class MetahubRestEmitter:
+class MetahubRestEmitter(Closing):
     """Sends records from the calling thread. `options` are those of a `datahub-rest` sink's connection."""
 
     def __init__(self, server: str | None = None, token: str | None = None, **options: Any) -> None:
@@ -54,12 +55,6 @@ class MetahubRestEmitter:
         self._max_batch_bytes = MAX_BATCH_BYTES
         self._faulted_urns: set[str] = set()
         self._warned_of_tracing = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._session.close()

@@ -12,7 +12,6 @@ import msgspec
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.http import Expected
-from airflow_provider_metahub.transport.server import ActionReply
 from airflow_provider_metahub.transport.settings import EmitMode, Endpoint
 
 MAX_BATCH_RECORDS = 200
@@ -20,7 +19,7 @@ MAX_BATCH_RECORDS = 200
 MAX_ASPECT_BYTES = 16_000_000
 
 _encode = msgspec.json.Encoder().encode
-_RESTLI_REPLY = Expected("word of the write", ActionReply[Any])
+_RESTLI_REPLY = Expected("word of the write", value=Any)
 # Deletes, and some servers' queued patches, have no body.
 _OPENAPI_REPLY = Expected("word of the write", list[dict[str, Any]] | None)
 

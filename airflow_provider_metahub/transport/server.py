@@ -2,24 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-import msgspec
 
 from airflow_provider_metahub.errors import RejectedError, WrongAddressError
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.http import Expected, HttpSession
 
-T = TypeVar("T")
-
-
-class ActionReply(msgspec.Struct, Generic[T]):
-    """What every Rest.li action answers."""
-
-    value: T
-
-
-_EXISTS = Expected("whether an entity exists", ActionReply[bool])
+_EXISTS = Expected("whether an entity exists", value=bool)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import copy_context
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
+
+from airflow_provider_metahub._closing import Closing
 
 T = TypeVar("T")
 
 
-class OwnThread:
+class OwnThread(Closing):
     """One thread for one trigger: long polls would exhaust the loop's shared pool, which every trigger needs.
 
     What is put on `resources` is closed on that thread after the call in progress, so a cancel never waits for it.
@@ -24,9 +26,6 @@ class OwnThread:
         # The context tells Airflow which task's log a line belongs to.
         return await asyncio.wrap_future(self._executor.submit(copy_context().run, function, *arguments))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._executor.submit(self.resources.close)
         self._executor.shutdown(wait=False)

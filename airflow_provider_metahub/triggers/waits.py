@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_metahub.errors import ConfigError, UnavailableError
-from airflow_provider_metahub.hooks.connection.lookup import open_client, open_event_reader, read_connection
+from airflow_provider_metahub.errors import UnavailableError
+from airflow_provider_metahub.events import EventEnvelope
+from airflow_provider_metahub.hooks.connection.lookup import open_event_reader, read_connection, require_client
 from airflow_provider_metahub.transport import Deadline
 from airflow_provider_metahub.transport.retries import is_outage
 from airflow_provider_metahub.triggers.event_options import filter_of
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.events import EventEnvelope
-    from airflow_provider_metahub.transport import MetahubClient
     from airflow_provider_metahub.transport.checks import Check
 
 log = logging.getLogger(__name__)
@@ -80,7 +79,7 @@ class EventWait(Wait):
 
 class CheckWait(Wait):
     def __init__(self, connection: Any, check: "Check") -> None:
-        self._client = open_catalog(connection)
+        self._client = require_client(read_connection(connection), connection.conn_id)
         self._check = check
 
     def _look(self) -> Any:
@@ -93,14 +92,5 @@ class CheckWait(Wait):
         self._client.close()
 
 
-def open_catalog(connection: Any) -> "MetahubClient":
-    if client := open_client(read_connection(connection)):
-        return client
-    raise ConfigError(
-        f"connection {connection.conn_id!r}: Kafka serves no reads; use a metahub_rest connection, "
-        "or add 'rest_fallback' to this one's extra"
-    )
-
-
-def _order(event: "EventEnvelope") -> tuple[int, str]:
+def _order(event: EventEnvelope) -> tuple[int, str]:
     return event.time_ms, event.id

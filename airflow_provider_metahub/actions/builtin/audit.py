@@ -28,7 +28,6 @@ class AuditAction(ConfiguredAction[AuditConfig]):
         super().__init__(config)
         self._path = Path(os.path.expanduser(config.path))
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
             append_lines(self._path, [])
         except OSError as error:
             raise ConfigError(f"Cannot write the audit log {self._path}: {error.strerror}") from None

@@ -3,7 +3,6 @@
 import re
 from typing import Any, Literal
 
-from msgspec import defstruct
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction, NoticeConfig
@@ -11,7 +10,7 @@ from airflow_provider_metahub.actions.builtin.service import Send, Service, Serv
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.transport.http import Expected
 
-_ISSUE = Expected("an issue", defstruct("Issue", [("key", str)]))
+_ISSUE = Expected("an issue", key=str)
 
 
 class JiraConfig(NoticeConfig, ServiceConfig):

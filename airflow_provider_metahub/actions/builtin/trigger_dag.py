@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
-from msgspec import defstruct
 from pydantic import Field, SecretStr, model_validator
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
@@ -17,8 +16,7 @@ from airflow_provider_metahub.transport.http import Expected
 
 log = logging.getLogger(__name__)
 
-_RUN = Expected("a DAG run", defstruct("Run", [("dag_run_id", str)]))
-_LOGIN = Expected("a token", defstruct("Login", [("access_token", str)]))
+_RUN, _LOGIN = Expected("a DAG run", dag_run_id=str), Expected("a token", access_token=str)
 
 
 class TriggerDagConfig(ServiceConfig):

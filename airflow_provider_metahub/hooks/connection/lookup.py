@@ -72,21 +72,26 @@ def open_client(config: RestConfig | KafkaEmitterConfig) -> MetahubClient | None
     return MetahubClient.from_config(rest) if rest else None
 
 
+def require_client(config: RestConfig | KafkaEmitterConfig, conn_id: str) -> MetahubClient:
+    if client := open_client(config):
+        return client
+    raise ConfigError(f"connection {conn_id!r}: Kafka serves no reads; use a REST connection, or add 'rest_fallback'")
+
+
 def open_event_reader(
     config: RestConfig | KafkaEmitterConfig,
     wanted: EventFilter,
     *,
     since: datetime | None = None,
     cursor: Mapping[str, Any] | None = None,
-    topic_routes: Mapping[str, str] | None = None,
 ) -> EventReader:
-    """`events.open_reader` on a connection's transport. Without `topic_routes`, the connection names the topics."""
+    """`events.open_reader` on a connection's transport. A Kafka connection names the topics."""
     from airflow_provider_metahub.events import open_reader
     from airflow_provider_metahub.events.types import STANDARD_TOPICS
 
     if isinstance(config, RestConfig):
-        return open_reader(config, wanted, since=since, cursor=cursor, topic_routes=topic_routes)
-    routes = topic_routes or {route: config.topic_routes.get(route, topic) for route, topic in STANDARD_TOPICS.items()}
+        return open_reader(config, wanted, since=since, cursor=cursor)
+    routes = {route: config.topic_routes.get(route, topic) for route, topic in STANDARD_TOPICS.items()}
     return open_reader(config.connection, wanted, since=since, cursor=cursor, topic_routes=routes)
 
 

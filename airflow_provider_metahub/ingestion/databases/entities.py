@@ -1,7 +1,5 @@
 """The aspects of containers and datasets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any

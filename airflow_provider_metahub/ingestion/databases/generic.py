@@ -1,14 +1,13 @@
 """The `sqlalchemy` source: any database for which a SQLAlchemy dialect is installed."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import SecretStr
 from sqlalchemy.engine import URL, Engine
 
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.databases.airflow_extras import options_in_extra
 from airflow_provider_metahub.ingestion.databases.catalog import Database
@@ -17,9 +16,6 @@ from airflow_provider_metahub.ingestion.databases.options import DatabaseConfig
 from airflow_provider_metahub.ingestion.databases.reflection import Reflection
 from airflow_provider_metahub.ingestion.databases.source import DatabaseSource
 from airflow_provider_metahub.model.tables import canonical_platform
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 
 class SqlAlchemyConfig(DatabaseConfig):

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from airflow_provider_metahub.config import AllowDenyPattern, Config
 from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.config.secrets import register_secret
 from airflow_provider_metahub.ingestion.options import NativeConfig
 from airflow_provider_metahub.ingestion.source import SourceConfig
-from airflow_provider_metahub.model.generated.index import ENVIRONMENTS
+from airflow_provider_metahub.model.urns import known_environment
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ class DatabaseConfig(SourceConfig, _WithInertOptions):
     INERT = frozenset({"database_alias", "include_table_location_lineage", "use_file_backed_cache"})
 
     # Defaults skip validation, which would build a second validator for each model.
-    env: str = "PROD"
+    env: Annotated[str, AfterValidator(known_environment)] = "PROD"
     platform_instance: str | None = None
     convert_urns_to_lowercase: bool = False
     options: dict[str, Any] = Field(default_factory=dict, repr=False)
@@ -121,13 +121,6 @@ class DatabaseConfig(SourceConfig, _WithInertOptions):
     include_view_column_lineage: bool = True
     incremental_lineage: bool = False
     profiling: ProfilingConfig = Field(default_factory=ProfilingConfig.model_construct)
-
-    @field_validator("env")
-    @classmethod
-    def _known_environment(cls, env: str) -> str:
-        if env.upper() not in ENVIRONMENTS:
-            raise ValueError(f"must be one of {', '.join(ENVIRONMENTS)}")
-        return env.upper()
 
     @field_validator("options")
     @classmethod

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from airflow_provider_metahub.config import AllowDenyPattern
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.databases import connections
 from airflow_provider_metahub.ingestion.databases.airflow_extras import options_in_extra
@@ -19,8 +20,6 @@ from airflow_provider_metahub.ingestion.databases.source import DatabaseSource
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import URL, Engine
-
-    from airflow_provider_metahub.delivery import PipelineContext
 
 _HOST_PORT = re.compile(r"(?:\[(?P<address>[^\]]+)\]|(?P<host>/[^:@]*|[^:@/\s]+))(?::(?P<port>\d{1,5}))?/?")
 

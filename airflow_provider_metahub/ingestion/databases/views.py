@@ -1,7 +1,5 @@
 """The lineage of views, and the query entity that the catalog shows on each edge."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Mapping
 

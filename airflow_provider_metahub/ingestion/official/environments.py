@@ -23,7 +23,6 @@ def interpreter_for(requirements: Sequence[str], environment: Mapping[str, str],
     key = hashlib.sha256("\n".join([sys.version, sys.base_prefix, *sorted(requirements)]).encode()).hexdigest()[:16]
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "metahub" / _LAYOUT / key
     python, ready = folder / "bin" / "python", folder / "requirements.txt"
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with locked(folder.with_suffix(".lock")):
         if not (ready.exists() and python.exists()):
             log.info("Building an environment for the official connector in %s", folder)

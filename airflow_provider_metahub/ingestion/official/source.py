@@ -1,22 +1,18 @@
 """An official connector as one of our sources."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import InvalidRecordError, MetahubError
 from airflow_provider_metahub.ingestion.official.environments import interpreter_for
 from airflow_provider_metahub.ingestion.official.process import Child, child_environment
+from airflow_provider_metahub.ingestion.recipe import OfficialRuntime
 from airflow_provider_metahub.ingestion.source import Source, SourceConfig
 from airflow_provider_metahub.model import Proposal, to_proposals
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
-    from airflow_provider_metahub.ingestion.recipe import OfficialRuntime
-    from airflow_provider_metahub.transport import MetahubClient
+from airflow_provider_metahub.transport import MetahubClient
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,5 @@
 """A run as DataHub's ingestion page lists it, under the same source as the official command's runs of the recipe."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any

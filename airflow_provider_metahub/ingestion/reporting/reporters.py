@@ -1,7 +1,5 @@
 """Where the report of a finished run goes: to files, and to DataHub's ingestion history."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

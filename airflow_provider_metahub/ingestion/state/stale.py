@@ -1,7 +1,5 @@
 """Decide which entities have gone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -5,21 +5,19 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from airflow_provider_metahub._files import locked, replacing
 from airflow_provider_metahub.config import Config
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError, MetahubError
 from airflow_provider_metahub.ingestion.source import StateProviderConfig
 from airflow_provider_metahub.ingestion.state.checkpoint import ASPECT
 from airflow_provider_metahub.model import Proposal, aspects, make_data_job_urn
 from airflow_provider_metahub.model.files import read_records
 from airflow_provider_metahub.transport.settings import EmitMode, RestConfig
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 _WHERE = "source.config.stateful_ingestion.state_provider.config"
 
@@ -82,7 +80,6 @@ class FileStore:
     def save(self, checkpoint: dict[str, Any]) -> None:
         own = Proposal.from_json(self._job_urn, ASPECT, checkpoint)
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
             with locked(self._path.with_name(f".{self._path.name}.lock")), replacing(self._path) as file:
                 others = [each for each in self._read() if each.urn != self._job_urn]
                 file.write(msgspec.json.encode([each.to_obj() for each in (own, *others)]))

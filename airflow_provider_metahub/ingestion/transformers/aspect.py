@@ -1,18 +1,14 @@
 """Transformers that rewrite one aspect of every entity in the stream."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.transformer import ConfigT, Transformer
 from airflow_provider_metahub.ingestion.transformers.options import AddingConfig
 from airflow_provider_metahub.model import Proposal
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 Value = dict[str, Any]
 AddingT = TypeVar("AddingT", bound=AddingConfig)
@@ -30,6 +26,7 @@ class AspectTransformer(Transformer[ConfigT]):
 
     def __init__(self, config: ConfigT, ctx: PipelineContext) -> None:
         super().__init__(config, ctx)
+        self.entity_types = tuple(getattr(config, "entity_types", None) or self.entity_types)
         self._waiting: dict[str, None] = {}
         self._settled: set[str] = set()
         self._patches: dict[str, list[Proposal]] = {}
@@ -38,7 +35,7 @@ class AspectTransformer(Transformer[ConfigT]):
 
     @property
     def reads_catalog(self) -> bool:
-        return False
+        return isinstance(self.config, AddingConfig) and self.config.semantics == "PATCH"
 
     @abstractmethod
     def rewrite(self, urn: str, found: Value | None, stored: Value | None) -> Value | None:
@@ -107,10 +104,6 @@ class ListTransformer(AspectTransformer[AddingT]):
         super().__init__(config, ctx)
         #: For `is_container`: each container on the entities' browse paths, with the items of all that it holds.
         self.inherited: dict[str, dict[Hashable, Any]] = {}
-
-    @property
-    def reads_catalog(self) -> bool:
-        return self.config.semantics == "PATCH"
 
     @abstractmethod
     def additions(self, urn: str) -> list[Any]: ...

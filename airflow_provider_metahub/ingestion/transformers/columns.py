@@ -1,7 +1,5 @@
 """Add tags and glossary terms to the columns whose paths match a rule."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from typing import ClassVar
 
@@ -15,10 +13,6 @@ class _Columns(AspectTransformer[AddingT]):
     aspect_name = "schemaMetadata"
     #: The column's field that holds the labels, the list within that, and the key of a label's URN.
     place: ClassVar[tuple[str, str, str]]
-
-    @property
-    def reads_catalog(self) -> bool:
-        return self.config.semantics == "PATCH"
 
     @abstractmethod
     def labels_for(self, field_path: str) -> list[str]: ...

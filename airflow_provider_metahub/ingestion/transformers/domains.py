@@ -1,19 +1,15 @@
 """Put entities into domains."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from airflow_provider_metahub.config import Choice
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.ingestion.domains import domain_urn
 from airflow_provider_metahub.ingestion.transformers.aspect import ListTransformer, Value
 from airflow_provider_metahub.ingestion.transformers.options import AddingConfig, EntityType, Rules
 from airflow_provider_metahub.model import Proposal
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 
 class OnConflict(Choice):
@@ -44,7 +40,6 @@ class _Domains(ListTransformer[DomainsT]):
 
     def __init__(self, config: DomainsT, ctx: PipelineContext) -> None:
         super().__init__(config, ctx)
-        self.entity_types = tuple(config.entity_types or self.entity_types)
         self._urns: dict[str, str] = {}
 
     @property

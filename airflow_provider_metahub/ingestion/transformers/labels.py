@@ -1,18 +1,14 @@
 """Add tags and glossary terms to datasets."""
 
-from __future__ import annotations
-
 import time
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.ingestion.transformers.aspect import AddingT, ListTransformer, Value
 from airflow_provider_metahub.ingestion.transformers.options import AddingConfig, Rules, TagUrn, TermUrn
 from airflow_provider_metahub.model import Proposal
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 
 class SimpleTagsConfig(AddingConfig):

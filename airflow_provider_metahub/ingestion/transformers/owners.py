@@ -1,10 +1,8 @@
 """Add and remove owners."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import field_validator
 
@@ -13,9 +11,6 @@ from airflow_provider_metahub.ingestion.transformers.aspect import AspectTransfo
 from airflow_provider_metahub.ingestion.transformers.options import AddingConfig, EntityType, OwnerUrn, Rules, check_urn
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.patches import OwnersPatch
-
-if TYPE_CHECKING:
-    from airflow_provider_metahub.delivery import PipelineContext
 
 _BUT_CONTAINERS = ("dataset", "dataJob", "dataFlow", "chart", "dashboard")
 _TYPES = (
@@ -55,10 +50,6 @@ OwnersT = TypeVar("OwnersT", bound=OwnersConfig)
 class _Owners(ListTransformer[OwnersT]):
     aspect_name, list_name = "ownership", "owners"
     entity_types = get_args(EntityType)
-
-    def __init__(self, config: OwnersT, ctx: PipelineContext) -> None:
-        super().__init__(config, ctx)
-        self.entity_types = tuple(config.entity_types or self.entity_types)
 
     @abstractmethod
     def owners_for(self, urn: str) -> list[str]: ...

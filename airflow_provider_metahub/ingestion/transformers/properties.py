@@ -13,10 +13,6 @@ class AddProperties(AspectTransformer[PropertiesConfig]):
     config_class = PropertiesConfig
     aspect_name = "datasetProperties"
 
-    @property
-    def reads_catalog(self) -> bool:
-        return self.config.semantics == "PATCH"
-
     def rewrite(self, urn: str, found: Value | None, stored: Value | None) -> Value:
         kept = {} if self.config.replace_existing else _custom(found)
         return {**(found or stored or {}), "customProperties": {**_custom(stored), **kept, **self.config.properties}}

@@ -1,8 +1,9 @@
 """Brings one report into one catalog: read what it holds, then write the difference."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import MetahubError, RejectedError, UnavailableError
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.proposals.writes import VERSION_HEADER, Stored, Writes
@@ -20,7 +21,7 @@ class Outcome(NamedTuple):
     rejected: list[MetahubError]
 
 
-class CatalogWriter:
+class CatalogWriter(Closing):
     """Each way to send raises where a later try may succeed, and is safe to repeat."""
 
     def __init__(self, emitter: Emitter, open_client: Callable[[], MetahubClient | None]) -> None:
@@ -28,10 +29,7 @@ class CatalogWriter:
         self._open_client = open_client
         self._client: MetahubClient | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._emitter.close()
         if self._client:
             self._client.close()

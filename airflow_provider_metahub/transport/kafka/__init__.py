@@ -7,18 +7,8 @@ from airflow_provider_metahub._lazy import lazy_exports
 if TYPE_CHECKING:
     from airflow_provider_metahub.transport.kafka.config import KafkaEmitterConfig as KafkaEmitterConfig
     from airflow_provider_metahub.transport.kafka.connection import KafkaConnection as KafkaConnection
-    from airflow_provider_metahub.transport.kafka.emitter import MetahubKafkaEmitter as MetahubKafkaEmitter
-    from airflow_provider_metahub.transport.kafka.framing import frame as frame
-    from airflow_provider_metahub.transport.kafka.framing import unframe as unframe
     from airflow_provider_metahub.transport.kafka.registry import SchemaRegistry as SchemaRegistry
 else:
     __getattr__ = lazy_exports(
-        __name__,
-        {
-            "config": "KafkaEmitterConfig",
-            "connection": "KafkaConnection",
-            "emitter": "MetahubKafkaEmitter",
-            "framing": "frame unframe",
-            "registry": "SchemaRegistry",
-        },
+        __name__, {"config": "KafkaEmitterConfig", "connection": "KafkaConnection", "registry": "SchemaRegistry"}
     )

@@ -4,8 +4,9 @@ import atexit
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import InvalidRecordError, MetahubError
 from airflow_provider_metahub.model.intake import to_proposals
 from airflow_provider_metahub.model.proposal import Proposal
@@ -19,7 +20,7 @@ _MAX_ERRORS_KEPT = 100
 _INTERRUPTED_SECONDS = 2
 
 
-class MetahubKafkaEmitter:
+class MetahubKafkaEmitter(Closing):
     """Queues records and sends them in the background. `config` and `options` are those of a `datahub-kafka` sink.
 
     Callbacks run within a later `emit`, `flush` or `close`. After an outage that outlasts `retry_deadline_sec`,
@@ -32,9 +33,6 @@ class MetahubKafkaEmitter:
         self._unlimited = Deadline(math.inf)
         self._unheard: dict[MetahubError, None] = {}
         atexit.register(self.close)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *raised: object) -> None:
         if any(isinstance(one, BaseException) and not isinstance(one, Exception) for one in raised):

@@ -7,10 +7,7 @@ from typing import Any
 from confluent_kafka import KafkaException, Producer
 
 from airflow_provider_metahub.config.secrets import redact
-from airflow_provider_metahub.errors import (
-    ConfigError,
-    UnavailableError,
-)
+from airflow_provider_metahub.errors import ConfigError, UnavailableError
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
 from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
 

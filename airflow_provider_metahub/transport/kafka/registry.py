@@ -2,12 +2,12 @@
 
 import json
 from functools import partial
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote
 
 import fastavro
-import msgspec
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import (
     AuthenticationError,
     ConfigError,
@@ -23,24 +23,11 @@ from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
 
 Schema = dict[str, Any]
 
-
-class _Text(msgspec.Struct):
-    schema: str
-
-
-class _Id(msgspec.Struct):
-    id: int
+_TEXT, _VERSION = Expected("a schema", schema=str), Expected("a schema and its id", schema=str, id=int)
+_ID, _SUBJECTS = Expected("a schema's id", id=int), Expected("subjects", list[str])
 
 
-class _Version(_Text):
-    id: int
-
-
-_TEXT, _VERSION = Expected("a schema", _Text), Expected("a schema and its id", _Version)
-_ID, _SUBJECTS = Expected("a schema's id", _Id), Expected("subjects", list[str])
-
-
-class SchemaRegistry:
+class SchemaRegistry(Closing):
     """Raises UnavailableError during an outage, and RejectedError for what the registry does not know."""
 
     def __init__(self, connection: KafkaConnection) -> None:
@@ -89,12 +76,6 @@ class SchemaRegistry:
         for session in self._sessions:
             session.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _check_address(self, deadline: Deadline | None) -> None:
         """A wrong URL knows no schema either, and would make every message look damaged."""
         try:
@@ -133,7 +114,7 @@ class SchemaRegistry:
                 problem = error
         raise type(problem)(f"schema registry: {problem}", problem.retry_after_seconds)
 
-    def _remember(self, schema_id: int, answer: _Text) -> None:
+    def _remember(self, schema_id: int, answer: Any) -> None:
         try:
             schema = fastavro.parse_schema(json.loads(answer.schema))
         except (KeyError, TypeError, ValueError, fastavro.schema.SchemaParseException):

@@ -1,4 +1,4 @@
-"""Names that the oldest common-compat provider that we support does not have yet."""
+"""Names that Airflow has moved, and that the oldest common-compat provider that we support does not have."""
 
 from typing import Any
 
@@ -19,3 +19,13 @@ def mask_secret(secret: str) -> None:
         from airflow.utils.log.secrets_masker import mask_secret as mask
 
     mask(secret)
+
+
+def new_filesystem(scheme: str, conn_id: str | None) -> Any:
+    """`ObjectStoragePath` would put it into a cache that forked tasks inherit, and there it no longer works."""
+    try:
+        from airflow.sdk.io import get_fs
+    except ImportError:
+        from airflow.io import get_fs
+
+    return get_fs(scheme, conn_id)
