@@ -4,6 +4,8 @@ from collections import OrderedDict
 
 import pytest
 
+from tests.support.needs import ABSENT
+
 # Importing Airflow writes to its home, and failed records are saved under it.
 os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="metahub-tests-")
 
@@ -31,6 +33,17 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter):
+    """A module that skips as a whole counts as one test in pytest's own last line, which hides how much did not run."""
+    yield
+    skipped = [report for report in terminalreporter.stats.get("skipped", ()) if ABSENT in str(report.longrepr)]
+    tests = [report.fspath for report in skipped if report.when != "collect"]
+    if skipped:
+        counts = f"{len(skipped) - len(tests)} whole test modules, and {len(tests)} tests in {len(set(tests))} others"
+        terminalreporter.write_line(f"Skipped for lack of ../shared: {counts}.", yellow=True)
+
+
 @pytest.fixture
 def sandbox():
     from airflow_provider_metahub.sandbox import Sandbox
@@ -51,4 +64,5 @@ def quick_retries(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_earlier_secrets(monkeypatch):
     """A password such as `datahub` from another test would be masked in the messages that this test reads."""
-    monkeypatch.setattr("airflow_provider_metahub.config.secrets._secrets", OrderedDict())
+    for name in ("_secrets", "_expiring"):
+        monkeypatch.setattr(f"airflow_provider_metahub.config.secrets.{name}", OrderedDict())

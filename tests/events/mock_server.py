@@ -8,6 +8,9 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+# What gateways answer with status 200 while the server behind them is away.
+NOTICES = ['{"status": "maintenance"}', "{}", '"back soon"', "[1]", '{"data": null, "aspect": {}}']
+
 
 @dataclass
 class Request:
@@ -50,7 +53,7 @@ class MockServer:
                 self.end_headers()
                 self.wfile.write(data)
 
-            do_GET = do_POST = reply
+            do_GET = do_POST = do_PATCH = do_DELETE = reply
 
             def log_message(self, *_):
                 pass

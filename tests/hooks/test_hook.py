@@ -95,3 +95,9 @@ def test_testing_names_a_broker_that_is_not_there(hook):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     passed, message = hook("metahub_kafka", host=address, extra={"client_timeout_seconds": 0.5}).test_connection()
     assert not passed and f"Kafka at {address}" in message
+
+
+def test_get_conn_gives_the_emitter(hook, sandbox):
+    with hook(host=sandbox.url).get_conn() as emitter:
+        emitter.emit(described("through get_conn"))
+    assert description(sandbox) == "through get_conn"

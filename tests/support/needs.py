@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
+ABSENT = "is absent from ../shared"
 
 
 def missing(reason):
@@ -20,7 +21,7 @@ def shared(relative):
     """A file or folder of third-party test data, which is kept beside the checkout and may be absent."""
     path = SHARED / relative
     if not path.exists():
-        pytest.skip(f"../shared/{relative} is absent", allow_module_level=True)
+        pytest.skip(f"{relative} {ABSENT}", allow_module_level=True)
     return path
 
 

@@ -11,6 +11,7 @@ from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import RestConfig
 from tests.actions.builtin.services import AirflowApi, Receiver, is_signed
 from tests.actions.running import whole_lines
+from tests.events.mock_server import NOTICES
 from tests.events.stream import CHANGE_LOG, LONG_AGO, dataset, tag_event
 from tests.sandbox.wire import ORDERS, RAW, call, entity_path, operation, tags, write
 
@@ -111,6 +112,16 @@ def test_a_repeated_event_starts_no_second_run(trigger_dag, version):
 
     assert api.runs == {f"metahub__{e.id}": {"team": "a", "metahub_event": e.to_dict()} for e in (AWKWARD, tag_event())}
     assert api.logins == (version == "v2")
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_gateways_200_is_no_login_and_no_run(trigger_dag, version):
+    api, triggering = trigger_dag(api_version=version)
+    api.script += [(200, notice) for notice in NOTICES]
+
+    triggering.act(AWKWARD)
+
+    assert list(api.runs) == [f"metahub__{AWKWARD.id}"]
 
 
 @pytest.mark.parametrize("status", [401, 403])

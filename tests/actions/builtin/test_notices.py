@@ -237,6 +237,15 @@ def test_jiras_refusals_are_passed_on(jira, changes, error, message):
         jira(**changes)[1].act(tag_event())
 
 
+def test_a_gateways_200_is_no_ticket(jira):
+    server, filing = jira()
+    server.script += [(200, {"status": "maintenance"})] * 2
+
+    filing.act(tag_event())
+
+    assert len(server.issues) == 1
+
+
 def test_an_outage_of_jira_ends_at_the_deadline(jira):
     server, filing = jira(retry_deadline_sec=0.2)
     server.script += [(503, "")] * 1000

@@ -1,11 +1,14 @@
 """Stateful ingestion."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion import Pipeline
+from airflow_provider_metahub.ingestion.state import checkpoint
+from airflow_provider_metahub.ingestion.state.stores import FileStore
 from tests.ingestion.official import ingest_officially
 from tests.ingestion.recipes import file_source, plugin, record, removed, rest_sink, run, succeed, tables
 from tests.support.records import table
@@ -151,3 +154,15 @@ def test_a_database_pipeline_can_move_too_and_loses_a_dropped_schema(sandbox, po
     database.execute("DROP SCHEMA b CASCADE")
     ingest_officially(recipe)
     assert gone() == {"a", "a.t", "b", "b.t", "b.new"}
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_pipelines_that_save_to_one_file_at_once_all_keep_their_checkpoints(tmp_path, pool):
+    path, jobs = tmp_path / "new" / "state.json", [JOB.replace("shop", f"shop{number}") for number in range(40)]
+    saved = checkpoint.encode(numbered(*range(100)), "shop", "run", 2**20)
+
+    with pool(8) as workers:
+        for saving in [workers.submit(FileStore(path, job).save, saved) for job in jobs]:
+            saving.result()
+
+    assert [job for job in jobs if not FileStore(path, job).load()] == []

@@ -9,8 +9,11 @@ from msgspec.structs import replace
 
 from airflow_provider_metahub.lineage.report import Observed, Script, Task
 from airflow_provider_metahub.lineage.sending import background
+from airflow_provider_metahub.lineage.sending import sender as sender_module
 from airflow_provider_metahub.lineage.sending.background import BackgroundSender
 from airflow_provider_metahub.sandbox import Sandbox
+from airflow_provider_metahub.transport import Deadline
+from tests.events.mock_server import NOTICES, MockServer
 from tests.lineage.world import LOAD, World, contents, dag_start, task_end, task_start, whole_run
 from tests.plugin.recorded import events
 
@@ -183,6 +186,7 @@ def test_the_background_outlives_its_own_failure(world, caplog):
     sender.stop(60)
 
     assert "ZeroDivisionError" in caplog.text
+    assert world.counts["dropped"] == 1
     assert events(world.sandbox, "daily", "run1") == ["1 STARTED"]
 
 
@@ -211,3 +215,35 @@ def test_a_write_that_is_always_refused_does_not_keep_its_entry_waiting(world):
 
     assert (drained.delivered, drained.waiting, world.dag.outputs("load")) == (1, 0, {"s3:lake/out"})
     assert drained.rejected > 0
+
+
+@pytest.mark.parametrize("readable", [True, False])
+@pytest.mark.parametrize("notice", [*NOTICES, "<html>Back soon</html>"])
+def test_a_gateways_200_keeps_the_report_in_a_task_in_the_scheduler_and_in_a_drain(
+    make_world, healthy, monkeypatch, notice, readable
+):
+    monkeypatch.setattr(sender_module, "_patience", lambda _: Deadline(60, max_attempts=1))
+    world, reports = make_world(conn_id="gateway, metahub_default", readable=readable), two_runs()
+    with MockServer(lambda _: (200, notice)) as gateway, Sandbox() as behind:
+        world.servers["gateway"] = gateway.url
+        world.send(*reports)
+        drained = world.sender.drain()
+
+        assert (drained.delivered, drained.waiting, world.counts["spooled"]) == (0, len(reports), len(reports))
+        assert drained.problems[0].startswith("connection 'gateway': ")
+        assert world.dag.outputs("load") >= {"postgres:shop.public.orders_us"}
+
+        world.servers["gateway"] = behind.url
+        assert world.sender.drain().delivered == len(reports)
+        assert not readable or contents(behind) == healthy
+
+
+@pytest.mark.parametrize("place", ["Plan.__init__", "Plan.fill"])
+def test_a_bug_of_ours_keeps_the_report_too(world, monkeypatch, place):
+    with monkeypatch.context() as patch:
+        patch.setattr(f"airflow_provider_metahub.lineage.proposals.plan.{place}", lambda *_: 1 / 0)
+        world.send(dag_start([LOAD]), task_end(LOAD, writes=["s3://lake/out"]))
+        drained = world.sender.drain()
+
+    assert (drained.waiting, drained.problems) == (2, ["connection 'metahub_default': division by zero"] * 2)
+    assert (world.sender.drain().delivered, world.dag.outputs("load")) == (2, {"s3:lake/out"})
