@@ -15,15 +15,19 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[BinaryIO]:
     while True:
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            # Whoever held the lock may have moved the file away.
-            if path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno())):
-                try:
-                    yield file
-                    return
-                finally:
-                    file.flush()
-                    # Closing is not enough, since a child forked meanwhile holds the same lock.
-                    fcntl.flock(file, fcntl.LOCK_UN)
+            try:
+                # Whoever held the lock may have moved or removed the file.
+                if not os.path.samestat(path.stat(), os.fstat(file.fileno())):
+                    continue
+            except FileNotFoundError:
+                continue
+            try:
+                yield file
+                return
+            finally:
+                file.flush()
+                # Closing is not enough, since a child forked meanwhile holds the same lock.
+                fcntl.flock(file, fcntl.LOCK_UN)
 
 
 @contextmanager

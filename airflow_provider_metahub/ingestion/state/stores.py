@@ -80,9 +80,11 @@ class FileStore:
     def save(self, checkpoint: dict[str, Any]) -> None:
         own = Proposal.from_json(self._job_urn, ASPECT, checkpoint)
         try:
-            with locked(self._path.with_name(f".{self._path.name}.lock")), replacing(self._path) as file:
-                others = [each for each in self._read() if each.urn != self._job_urn]
-                file.write(msgspec.json.encode([each.to_obj() for each in (own, *others)]))
+            with locked(lock := self._path.with_name(f".{self._path.name}.lock")):
+                with replacing(self._path) as file:
+                    others = [each for each in self._read() if each.urn != self._job_urn]
+                    file.write(msgspec.json.encode([each.to_obj() for each in (own, *others)]))
+                lock.unlink()  # It is private, so it would shut out the next user of a shared folder.
         except OSError as error:
             raise MetahubError(f"cannot write the checkpoint to {self._path}: {error.strerror}") from None
 

@@ -166,3 +166,4 @@ def test_pipelines_that_save_to_one_file_at_once_all_keep_their_checkpoints(tmp_
             saving.result()
 
     assert [job for job in jobs if not FileStore(path, job).load()] == []
+    assert list(path.parent.iterdir()) == [path]
