@@ -6,6 +6,7 @@ from typing import IO, cast
 from urllib.parse import unquote, urljoin, urlsplit
 
 import urllib3
+from pydantic import ValidationError
 
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.transport.http import cause_of
@@ -32,9 +33,7 @@ def download(url: str) -> Iterator[IO[bytes]]:
                 login, _, host = parts.netloc.rpartition("@")
                 url = parts._replace(netloc=host).geturl()
                 # Each host may have a proxy of its own, or none.
-                pool = stack.enter_context(
-                    open_pool(HttpConfig.parse({"server": f"{parts.scheme}://{host}"}, unreadable))
-                )
+                pool = stack.enter_context(open_pool(HttpConfig(server=f"{parts.scheme}://{host}")))
                 headers = urllib3.make_headers(basic_auth=unquote(login.encode(), "latin-1") or None)
                 reply = pool.urlopen(
                     "GET", url, False, headers=headers, preload_content=False, timeout=_SILENCE_SECONDS
@@ -43,9 +42,13 @@ def download(url: str) -> Iterator[IO[bytes]]:
                 if not (location := reply.get_redirect_location()):
                     break
                 url = urljoin(url, location)
+            else:
+                raise MetahubError(f"{unreadable}: it redirects too many times")
             if reply.status != 200:
                 raise MetahubError(f"{unreadable}: {reply.reason or reply.status}")
             yield cast("IO[bytes]", reply)
+    except ValidationError:
+        raise MetahubError(f"{unreadable}: it is, or redirects to, no valid http:// or https:// URL") from None
     except urllib3.exceptions.HTTPError as error:
         is_short = isinstance(cause := cause_of(error), urllib3.exceptions.IncompleteRead)
         raise MetahubError(f"{unreadable}: {'the download was cut short' if is_short else cause}") from None

@@ -94,6 +94,10 @@ class Files(SimpleHTTPRequestHandler):
             self.send_response(302)
             self.send_header("Location", "/caf%C3%A9.jsonl")
             self.end_headers()
+        elif self.path in ("/loop", "/ftp"):
+            self.send_response(302)
+            self.send_header("Location", "/loop" if self.path == "/loop" else "ftp://127.0.0.1:1/a.json?sig=abc123")
+            self.end_headers()
         elif self.path == "/cut":
             self.send_response(200)
             self.send_header("Content-Length", "9999")
@@ -127,3 +131,13 @@ def test_a_failed_download_fails_the_run_and_shows_no_secret(read, web):
 
     assert missing.endswith(f"cannot read http://{web.host}/nope.json: File not found")
     assert "cut short" in cut
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("loop", "it redirects too many times"), ("ftp", "it is, or redirects to, no valid http:// or https:// URL")],
+)
+def test_a_redirect_that_leads_nowhere_is_named(read, web, path, cause):
+    _, [failure] = read(f"http://{web.host}/{path}")
+
+    assert failure.endswith(f"cannot read http://{web.host}/{path}: {cause}")
