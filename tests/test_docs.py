@@ -9,6 +9,7 @@ from tests.support.needs import ROOT
 from tests.support.records import table
 
 APPROVED = table("readme")
+PACKAGE = ROOT / "airflow_provider_metahub"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -27,6 +28,12 @@ def test_every_link_within_the_project_leads_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(paths) > 50
+    assert [path for path in paths if not any((top / path).exists() for top in (ROOT, PACKAGE))] == []
 
 
 def test_the_readme_lists_every_page():
