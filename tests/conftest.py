@@ -8,6 +8,13 @@ from tests.support.needs import ABSENT
 
 # Importing Airflow writes to its home, and failed records are saved under it.
 os.environ["AIRFLOW_HOME"] = tempfile.mkdtemp(prefix="metahub-tests-")
+# Left to itself, a cloud client calls the real service, and asks the machine's metadata address for credentials.
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    GCE_METADATA_HOST="127.0.0.1:9",
+    GCE_METADATA_IP="127.0.0.1:9",
+)
 
 pytest_plugins = ["tests.support.airflow", "tests.support.browser", "tests.support.services"]
 

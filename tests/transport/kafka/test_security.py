@@ -2,8 +2,6 @@
 
 import json
 import logging
-import sys
-import types
 
 import pytest
 
@@ -144,10 +142,8 @@ def test_a_wrong_callback_is_a_configuration_error(path, words):
 
 
 def test_the_msk_callback_signs_for_the_region_and_gives_seconds(monkeypatch):
-    signer = types.ModuleType("aws_msk_iam_sasl_signer")
-    signer.__spec__ = types.SimpleNamespace()
-    signer.MSKAuthTokenProvider = types.SimpleNamespace(generate_auth_token=lambda region: (f"for-{region}", 9000))
-    monkeypatch.setitem(sys.modules, signer.__name__, signer)
+    signer = "aws_msk_iam_sasl_signer.MSKAuthTokenProvider.generate_auth_token"
+    monkeypatch.setattr(signer, lambda region: (f"for-{region}", 9000))
     monkeypatch.setenv("AWS_REGION", "eu-west-1")
     connection = KafkaConnection(producer_config={"oauth_cb": "datahub_actions.utils.kafka_msk_iam:oauth_cb"})
     assert connection.producer_settings()["oauth_cb"](None) == ("for-eu-west-1", 9)
