@@ -75,7 +75,8 @@ def open_client(config: RestConfig | KafkaEmitterConfig) -> MetahubClient | None
 def require_client(config: RestConfig | KafkaEmitterConfig, conn_id: str) -> MetahubClient:
     if client := open_client(config):
         return client
-    raise ConfigError(f"connection {conn_id!r}: Kafka serves no reads; use a REST connection, or add 'rest_fallback'")
+    remedy = "use a metahub_rest connection, or add 'rest_fallback' to this one's extra"
+    raise ConfigError(f"connection {conn_id!r}: Kafka serves no reads; {remedy}")
 
 
 def open_event_reader(
