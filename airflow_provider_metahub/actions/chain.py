@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.actions.stages import Action, EventTransformer, Stage
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 from airflow_provider_metahub.events.envelope import EventEnvelope
@@ -58,7 +59,7 @@ class Chain:
 
 
 def _copy(envelope: EventEnvelope) -> EventEnvelope:
-    event = msgspec.convert(msgspec.to_builtins(envelope.event), EVENT_CLASSES[envelope.event_type])
+    event = convert(msgspec.to_builtins(envelope.event), EVENT_CLASSES[envelope.event_type])
     return EventEnvelope(envelope.event_type, event, msgspec.to_builtins(envelope.meta), envelope.id)
 
 

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert, decode
 from airflow_provider_metahub._files import append_lines, locked
 from airflow_provider_metahub.errors import ConfigError, DeliveryError, InvalidRecordError, MetahubError
 from airflow_provider_metahub.events.decoding import Undecodable
@@ -86,7 +87,7 @@ def parse_entry(line: bytes) -> EventEnvelope | Undecodable:
     try:
         entry = msgspec.json.decode(line, type=dict[str, Any])
         if "undecodable" in entry:
-            return msgspec.convert(entry["undecodable"], Undecodable)
+            return convert(entry["undecodable"], Undecodable)
     except (ValueError, RecursionError) as error:
         raise InvalidRecordError(f"Not an entry of the failed-events log: {error}") from None
     return EventEnvelope.from_dict(entry)
@@ -99,7 +100,7 @@ class _Versioned(msgspec.Struct):
 def _refuse_newer(file: Path) -> None:
     for line in _lines(file):
         try:
-            version = msgspec.json.decode(line, type=_Versioned).version
+            version = decode(line, _Versioned).version
         except (ValueError, RecursionError):
             continue  # Replay reports such a line, and keeps it.
         if version > VERSION:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
@@ -52,7 +53,7 @@ def matching_event(route: str, record: Any, wanted: EventFilter, meta: dict[str,
         event_type, body = PLATFORM_EVENTS[record["name"]], _platform_body(record["payload"]["value"])
     else:
         return None
-    event = msgspec.convert(body, EVENT_CLASSES[event_type])
+    event = convert(body, EVENT_CLASSES[event_type])
     return EventEnvelope(event_type, event, meta) if wanted._matches_body(event_type, body) else None
 
 

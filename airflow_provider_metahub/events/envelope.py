@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.events.types import ASPECT_FIELDS, EVENT_CLASSES, Event, MetadataChangeLogEvent
 
@@ -55,7 +56,7 @@ class EventEnvelope:
         """The inverse of `to_dict`. Raises InvalidRecordError for anything else."""
         try:
             body = {k: _serialize(v) if k in ASPECT_FIELDS else v for k, v in data["event"].items()}
-            event = msgspec.convert(body, EVENT_CLASSES[data["event_type"]])
+            event = convert(body, EVENT_CLASSES[data["event_type"]])
             return cls(data["event_type"], event, dict(data.get("meta") or {}), str(data.get("id") or ""))
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise InvalidRecordError(f"Not an event: {type(error).__name__}: {error}") from None

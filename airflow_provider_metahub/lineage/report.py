@@ -6,8 +6,9 @@ milliseconds.
 
 from typing import Annotated, Literal
 
-from msgspec import DecodeError, Meta, Struct, json, structs
+from msgspec import Meta, Struct, json, structs
 
+from airflow_provider_metahub._decoders import NOT_JSON, decode
 from airflow_provider_metahub.errors import InvalidRecordError
 
 
@@ -121,8 +122,8 @@ class Report(_Snapshot, frozen=True, kw_only=True):
     @classmethod
     def decode(cls, text: bytes) -> "Report":
         try:
-            return json.decode(text, type=cls)
-        except (DecodeError, UnicodeError) as error:
+            return decode(text, cls)
+        except NOT_JSON as error:
             raise InvalidRecordError(f"it is damaged: {error}") from None
 
     def encode(self) -> bytes:

@@ -10,6 +10,7 @@ from typing import IO, Any, TypeVar
 
 import msgspec
 
+from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.intake import FileRecord, Stray, from_file_record, from_text
 from airflow_provider_metahub.model.proposal import Proposal
@@ -24,8 +25,7 @@ T = TypeVar("T")
 MAX_RECORD_BYTES = 64 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
 _RECORD_START = re.compile(rb',\s*\{\s*"(?:auditHeader|%b)"' % "|".join(FileRecord.__struct_fields__).encode())
-_MALFORMED = (msgspec.DecodeError, UnicodeError, RecursionError)
-_decode_list = msgspec.json.Decoder(list[FileRecord | Stray]).decode
+_decode_list = decoder(list[FileRecord | Stray]).decode
 
 
 def encode_line(proposal: Proposal, **notes: object) -> bytes:
@@ -69,7 +69,7 @@ def _read_list(head: bytes, chunks: Iterator[bytes]) -> Iterator[Outcome]:
         yield from (_attempt(from_file_record, record) for record in records)
     try:
         records = _decode_list(bytes(pending))
-    except _MALFORMED as error:
+    except NOT_JSON as error:
         raise _unreadable(error, pending, first_line) from None
     yield from (_attempt(from_file_record, record) for record in records)
 
@@ -81,7 +81,7 @@ def _decode_whole_records(pending: bytearray) -> tuple[list[Any], int]:
         for comma in commas[:-4:-1]:
             try:
                 return _decode_list(b"".join((memoryview(pending)[:comma], b"]"))), comma
-            except _MALFORMED:
+            except NOT_JSON:
                 continue
     return [], 0
 
@@ -91,7 +91,7 @@ def _read_objects(chunks: Iterator[bytes]) -> Iterator[Outcome]:
     first = next(line for line in lines if line.strip())
     try:
         opening = msgspec.json.decode(first)
-    except _MALFORMED as error:
+    except NOT_JSON as error:
         # A line that is closed, and wrong in itself, starts no longer object: it is the first of JSON Lines.
         if "truncated" in str(error) or not first.rstrip().endswith(b"}"):
             yield _read_one(chain([first], lines))
@@ -114,7 +114,7 @@ def _read_one(lines: Iterator[bytes]) -> Outcome:
     text = bytes(whole)
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
-    except _MALFORMED as error:
+    except NOT_JSON as error:
         raise _unreadable(error, text, 1) from None
     return _attempt(from_text, text)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import NOT_JSON, convert, decode
 from airflow_provider_metahub.errors import InvalidRecordError, ObsoleteRecordError
 from airflow_provider_metahub.model.catalogue import ASPECT_NAMES
 from airflow_provider_metahub.model.generated.index import KEY_FIELDS
@@ -57,8 +58,8 @@ def to_proposals(record: object) -> list[Proposal]:
 
 def from_text(text: Json) -> list[Proposal]:
     try:
-        record = msgspec.json.decode(text, type=FileRecord)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        record = decode(text, FileRecord)
+    except NOT_JSON as error:
         raise InvalidRecordError(f"{error}; {_SHAPES}") from None
     return from_file_record(record)
 
@@ -116,7 +117,7 @@ class _Snapshot(msgspec.Struct):
 
 def _from_snapshot(record: FileRecord) -> list[Proposal]:
     try:
-        snapshots = msgspec.convert(record.proposedSnapshot, dict[str, _Snapshot]).values()
+        snapshots = convert(record.proposedSnapshot, dict[str, _Snapshot]).values()
     except msgspec.ValidationError as error:
         raise InvalidRecordError(f"proposedSnapshot: {error}") from None
     return [

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model import aspects
 from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, ENTITY_ASPECTS, TIMESERIES_ASPECTS, aspect_class
@@ -131,7 +132,7 @@ def _check_value(entity_type: str, aspect_name: str, change_type: str, value: An
 
 def _check_patch(patch: Any) -> tuple[bytes, bool]:
     try:
-        parsed = msgspec.convert(patch, list[_Operation] | _GenericPatch)
+        parsed: Any = convert(patch, list[_Operation] | _GenericPatch)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
         raise InvalidRecordError(f"not a patch: {error}") from None
     operations = parsed if isinstance(parsed, list) else parsed.patch
@@ -148,7 +149,7 @@ def _check_system_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
 
 def _check_headers(headers: Mapping[str, str] | None) -> dict[str, str] | None:
     try:
-        return msgspec.convert(headers, dict[str, str]) if headers else None
+        return convert(headers, dict[str, str]) if headers else None
     except msgspec.ValidationError as error:
         raise InvalidRecordError(f"headers: {error}") from None
 

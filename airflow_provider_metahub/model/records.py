@@ -8,6 +8,7 @@ import msgspec
 from msgspec import inspect
 from msgspec.structs import astuple
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.errors import InvalidRecordError
 
 Int = Annotated[int, msgspec.Meta(ge=-(2**31), le=2**31 - 1)]
@@ -102,11 +103,11 @@ def convert_record(obj: Mapping[str, Any], cls: type[R]) -> tuple[R, dict[Place,
     """The typed record, and the fields that it has no place for."""
     unknown: dict[Place, Any] = {}
     try:
-        return msgspec.convert(obj, cls), unknown
+        return convert(obj, cls), unknown
     except (msgspec.ValidationError, RecursionError):
         pass
     try:
-        return msgspec.convert(_tidy(obj, _describe(cls), (), unknown), cls), unknown
+        return convert(_tidy(obj, _describe(cls), (), unknown), cls), unknown
     except msgspec.ValidationError as error:
         raise InvalidRecordError(str(error).replace("`str` matching regex '^urn:'", "a URN")) from None
     except RecursionError:

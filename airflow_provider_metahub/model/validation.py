@@ -4,15 +4,16 @@ Input that is already in that form takes one typed decode. Only the rest is walk
 names and wrappers, and fields from a newer schema than ours.
 """
 
-from functools import cache, reduce
+from functools import reduce
 from operator import getitem
 from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.catalogue import aspect_class
-from airflow_provider_metahub.model.records import Record, convert_record
+from airflow_provider_metahub.model.records import convert_record
 
 Json = bytes | msgspec.Raw
 
@@ -28,8 +29,8 @@ def check_aspect(aspect_name: str, value: Json) -> tuple[bytes, bool]:
     if cls is None:
         return _encode(_parse_object(value)), False
     try:
-        return _encode(_decoder(cls).decode(value)), True
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _encode(decoder(cls).decode(value)), True
+    except NOT_JSON:
         record, unknown = convert_record(_parse_object(value), cls)
     obj = record.to_obj()
     for (*parents, key), item in unknown.items():
@@ -52,8 +53,3 @@ def _parse_object(value: Json) -> dict[str, Any]:
     if not isinstance(obj, dict):
         raise InvalidRecordError("an aspect must be a JSON object")
     return obj
-
-
-@cache
-def _decoder(cls: type[Record]) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(cls)

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import NOT_JSON, convert
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.catalogue import (
     ASPECT_TYPES,
@@ -92,7 +93,7 @@ class Checker:
             return
         try:
             change.value = msgspec.json.decode(change.data)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        except NOT_JSON as error:
             raise NotJsonError(f"The value of {change.name} is not JSON: {error}") from error
         self.check_value(change.name, change.value, trim=trim)
 
@@ -110,7 +111,7 @@ class Checker:
 
 def _check_record(value: Any, cls: type[Aspect], trim: bool) -> None:
     try:
-        msgspec.convert(value, cls)
+        convert(value, cls)
     except msgspec.ValidationError:
         for *parents, key in convert_record(value, cls)[1]:
             if not trim:
@@ -118,7 +119,7 @@ def _check_record(value: Any, cls: type[Aspect], trim: bool) -> None:
                 raise InvalidRecordError(f"/{path} :: unrecognized field found but not allowed") from None
             del reduce(getitem, parents, value)[key]
         # The model forgives Avro's names and wrappers, which the server does not.
-        msgspec.convert(value, cls)
+        convert(value, cls)
 
 
 def _check_envelope(change: Change) -> None:
@@ -140,6 +141,6 @@ def _check_envelope(change: Change) -> None:
 def _parse_patch(data: bytes) -> Patch:
     try:
         parsed = msgspec.json.decode(data)
-        return msgspec.convert({"patch": parsed} if isinstance(parsed, list) else parsed, Patch)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return convert({"patch": parsed} if isinstance(parsed, list) else parsed, Patch)
+    except NOT_JSON as error:
         raise MalformedError(f"Invalid JSON Patch: {error}") from error

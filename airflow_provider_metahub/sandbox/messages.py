@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from airflow_provider_metahub._decoders import NOT_JSON, decode
+
 T = TypeVar("T")
 
 
@@ -39,8 +41,8 @@ class Request:
 
     def parse(self, shape: type[T]) -> T:
         try:
-            return msgspec.json.decode(self.body, type=shape)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            return decode(self.body, shape)
+        except NOT_JSON as error:
             raise HttpError(400, f"Cannot parse request entity: {error}") from error
 
     def flag(self, name: str, default: bool) -> bool:

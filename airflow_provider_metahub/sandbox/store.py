@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decode
 from airflow_provider_metahub.errors import ConfigError
 
 Json = dict[str, Any]
@@ -195,7 +196,7 @@ class Store:
 
     def _entries(self, clause: str, *parameters: object) -> list[tuple[int, LogEntry]]:
         rows = self.rows(f"SELECT position, entry FROM log {clause}", *parameters)
-        return [(position, _decode(entry, type=LogEntry)) for position, entry in rows]
+        return [(position, decode(entry, LogEntry)) for position, entry in rows]
 
 
 def _stored(value: bytes, metadata: bytes, generated: int) -> Stored:

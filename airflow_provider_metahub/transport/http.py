@@ -12,6 +12,7 @@ import urllib3
 
 from airflow_provider_metahub import __version__
 from airflow_provider_metahub._closing import Closing
+from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub._forks import abandon, on_fork
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import (
@@ -53,7 +54,7 @@ class Response(NamedTuple):
     def json(self) -> Any:
         try:
             return msgspec.json.decode(self.body)
-        except (msgspec.DecodeError, UnicodeError):
+        except NOT_JSON:
             raise WebPageError("the reply is not JSON; is the address that of a web page or a login?") from None
 
 
@@ -62,7 +63,7 @@ class Expected:
 
     def __init__(self, what: str, shape: Any = None, /, **fields: Any) -> None:
         self.what = what
-        self.decode = msgspec.json.Decoder(shape or msgspec.defstruct("Reply", fields.items())).decode
+        self.decode = decoder(shape or msgspec.defstruct("Reply", fields.items())).decode
 
 
 class HttpSession(Closing):
@@ -142,7 +143,7 @@ class HttpSession(Closing):
     def _decoded(self, response: Response, expect: Expected) -> Response:
         try:
             value = expect.decode(response.body or b"null")
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        except NOT_JSON as error:
             # Other JSON is a gateway's notice, and so is a page from an address that has been right before.
             may_pass = self._was_right or isinstance(error, msgspec.ValidationError)
             problem = f"{self._name} did not answer with {expect.what}; is it the address of a gateway or a web page?"

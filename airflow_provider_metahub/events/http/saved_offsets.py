@@ -5,6 +5,7 @@ from contextlib import closing
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decode
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.urns import make_data_platform_urn, make_guid
@@ -73,7 +74,7 @@ def _urn(consumer: str) -> str:
 
 def _parse(urn: str, info: dict[str, dict[str, str]]) -> Place:
     try:
-        place = msgspec.json.decode(info["value"]["blob"].encode("latin-1"), type=Place)
+        place = decode(info["value"]["blob"].encode("latin-1"), Place)
     except (KeyError, ValueError) as error:
         raise ConfigError(f"The cursor in {urn} is damaged ({error}); start once with reset_offsets: true") from None
     if place.VERSION > VERSION:

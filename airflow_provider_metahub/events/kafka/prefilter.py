@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decoder
 from airflow_provider_metahub.events.decoding import PLATFORM_EVENTS
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.types import CHANGE_LOG, EVENT_CLASSES
@@ -107,7 +108,7 @@ def _for_body(event_type: str, wanted: EventFilter) -> Prefilter:
     fields = msgspec.structs.fields(EVENT_CLASSES[event_type])
     names = [each.name for each in fields if each.type in (str, str | None) and wanted._reads(event_type, each.name)]
     names = names or ["operation"]
-    decode, read = msgspec.json.Decoder(EVENT_CLASSES[event_type]).decode, attrgetter(*names)
+    decode, read = decoder(EVENT_CLASSES[event_type]).decode, attrgetter(*names)
 
     @lru_cache(_REMEMBERED_VERDICTS)
     def verdict(found: Any) -> bool:

@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decode
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import DeliveryError, InvalidRecordError
 from airflow_provider_metahub.lineage.sending.outbox_stores import Store
@@ -98,7 +99,7 @@ class Outbox:
         """How many entries found the outbox full. Drops at the same moment may count as one."""
         with self._storage("read"):
             try:
-                return msgspec.json.decode(self.store.read(_DROPS), type=_Drops).dropped
+                return decode(self.store.read(_DROPS), _Drops).dropped
             except (FileNotFoundError, msgspec.DecodeError):
                 return 0
 

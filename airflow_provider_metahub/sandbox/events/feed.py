@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decode
 from airflow_provider_metahub.sandbox.batch import ACTOR
 from airflow_provider_metahub.sandbox.events.entity_changes import entity_changes
 from airflow_provider_metahub.sandbox.options import Topic
@@ -98,7 +99,7 @@ def _relationship_changes(entry: LogEntry) -> Iterator[Json]:
 
 def _event(offset: int, time: int, urn: str, name: str | None, data: bytes) -> Event:
     if name is None:
-        return Event(offset, time, urn, _change_log(msgspec.json.decode(data, type=LogEntry)))
+        return Event(offset, time, urn, _change_log(decode(data, LogEntry)))
     payload = {"value": data, "contentType": "application/json"}
     key = f"{name}-{msgspec.json.decode(data).get('entityUrn', urn)}"
     return Event(offset, time, key, {"header": {"timestampMillis": time}, "name": name, "payload": payload})

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASPECTS
 from airflow_provider_metahub.sandbox.changes import Change, WriteError
 from airflow_provider_metahub.sandbox.envelopes import SystemMetadata, without_nulls
@@ -147,7 +148,7 @@ def _change(urn: str, name: str, change_type: str, body: Any) -> Change:
 
 def _convert(value: Any, shape: Any) -> Any:
     try:
-        return msgspec.convert(value, shape)
+        return convert(value, shape)
     except msgspec.ValidationError as error:
         raise HttpError(400, f"Cannot parse request entity: {error}") from error
 

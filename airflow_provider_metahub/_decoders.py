@@ -1,0 +1,29 @@
+"""Every typed read of JSON. Before 0.23, msgspec crashes on a type that another thread has only begun to study."""
+
+import os
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+T = TypeVar("T")
+NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+_first_use = Lock()
+# A fork waits too, or its child would be left with half of a type.
+os.register_at_fork(before=_first_use.acquire, after_in_parent=_first_use.release, after_in_child=_first_use.release)
+
+
+@cache
+def decoder(shape: Any) -> Any:
+    with _first_use:
+        return msgspec.json.Decoder(shape)  # noqa: TID251
+
+
+def decode(text: bytes | str | msgspec.Raw, shape: type[T]) -> T:
+    return cast(T, decoder(cast(Any, shape)).decode(text))
+
+
+def convert(value: Any, shape: type[T], *, str_keys: bool = False) -> T:
+    return cast(T, msgspec.convert(value, decoder(cast(Any, shape)).type, str_keys=str_keys))  # noqa: TID251
