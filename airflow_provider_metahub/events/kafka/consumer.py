@@ -7,8 +7,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from airflow_provider_metahub.config import redact
-from airflow_provider_metahub.errors import ConfigError, MetahubError, UnavailableError
+from airflow_provider_metahub.errors import MetahubError, UnavailableError
 from airflow_provider_metahub.transport.kafka import KafkaConnection
 from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
 from airflow_provider_metahub.transport.retries import is_outage
@@ -49,10 +48,7 @@ class KafkaConsumer:
         self.errors = KafkaErrors(connection.bootstrap)
         self._missing: set[str] = set()
         settings = {**_DEFAULTS, **defaults, **connection.consumer_settings(), **fixed}
-        try:
-            self.client: Any = Consumer({"logger": _ClientLog(log), **settings, "error_cb": self.errors.error_cb})
-        except (KafkaException, TypeError, ValueError) as error:
-            raise ConfigError(f"Kafka refuses the consumer settings: {redact(str(error))}") from None
+        self.client = self.errors.open(Consumer, {"logger": _ClientLog(log), **settings})
         if "oauth_cb" in settings:
             # Older clients ask for their first token only within a poll.
             self.batch(0)

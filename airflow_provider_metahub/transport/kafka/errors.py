@@ -1,6 +1,6 @@
 """librdkafka's errors as ours, for producers and consumers alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,7 @@ from confluent_kafka import KafkaError, KafkaException
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import (
     AuthenticationError,
+    ConfigError,
     MetahubError,
     RejectedError,
     UnavailableError,
@@ -37,7 +38,14 @@ class KafkaErrors:
         self.last_reported: MetahubError | None = None
         self._topic = writes_to
         self._reported: list[Any] = []
-        self.error_cb = self._reported.append
+
+    def open(self, client_class: Callable[..., Any], settings: dict[str, Any]) -> Any:
+        """A client that reports here. Its callback must not refer to its owner, or its threads would outlive that."""
+        try:
+            return client_class({**settings, "error_cb": self._reported.append})
+        except (KafkaException, TypeError, ValueError) as error:
+            reason = redact(error.args[0].str() if isinstance(error, KafkaException) else str(error))
+            raise ConfigError(f"Kafka refuses the {client_class.__name__.lower()}'s settings: {reason}") from None
 
     def raise_reported(self) -> None:
         """Raise for what `error_cb` was told, unless waiting may cure it."""

@@ -6,8 +6,7 @@ from typing import Any
 
 from confluent_kafka import KafkaException, Producer
 
-from airflow_provider_metahub.config.secrets import redact
-from airflow_provider_metahub.errors import ConfigError, UnavailableError
+from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
 from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
 
@@ -20,13 +19,7 @@ class TopicProducer:
     def __init__(self, connection: KafkaConnection, topic: str, **fixed: Any) -> None:
         self._topic = topic
         self.errors = KafkaErrors(connection.bootstrap, topic)
-        # The callback must not refer to this object, or the client's threads would outlive it.
-        settings = {"logger": log, **connection.producer_settings(), **fixed, "error_cb": self.errors.error_cb}
-        try:
-            self._client: Any = Producer(settings)
-        except (KafkaException, TypeError, ValueError) as error:
-            reason = error.args[0].str() if isinstance(error, KafkaException) else str(error)
-            raise ConfigError(f"Kafka refuses the producer's settings: {redact(reason)}") from None
+        self._client = self.errors.open(Producer, {"logger": log, **connection.producer_settings(), **fixed})
 
     def produce(self, key: str, message: bytes, on_delivery: Callable[[Any, Any], None]) -> bool:
         """False if the queue is full."""
