@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import airflow
 from airflow.providers.common.compat.sdk import conf
 
-from airflow_provider_metahub.errors import AuthenticationError, ConfigError, DeliveryError, MetahubError
+from airflow_provider_metahub.errors import AuthenticationError, ConfigError, MetahubError
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
 from airflow_provider_metahub.hooks.connection.probes import probes_of
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
@@ -103,7 +103,7 @@ def _outbox(settings: Settings) -> Iterator[Finding]:
     try:
         outbox = runtime.open_outbox(settings)
         yield from _backlog(outbox)
-        _try_writing(outbox)
+        outbox.try_writing()
     except MetahubError as error:
         yield Finding("FAIL", "outbox", str(error), "Set [metahub] outbox_url to a place that tasks may write to.")
         return
@@ -118,15 +118,6 @@ def _outbox(settings: Settings) -> Iterator[Finding]:
         risk = "is lost with its pod" if in_pod else "is out of the scheduler's reach"
         remedy = "Set [metahub] outbox_url to object storage, or to a volume that they all mount."
         yield Finding("warn", "durability", f"Unless the folder is a shared volume, a worker's outbox {risk}.", remedy)
-
-
-def _try_writing(outbox: Outbox) -> None:
-    name = f".check-{os.urandom(8).hex()}"
-    try:
-        outbox.store.write(name, b"")
-        outbox.store.delete(name)
-    except Exception as error:  # noqa: BLE001 - each object storage has errors of its own
-        raise DeliveryError(f"cannot write to the outbox at {outbox.location}: {error}") from None
 
 
 def _backlog(outbox: Outbox) -> Iterator[Finding]:

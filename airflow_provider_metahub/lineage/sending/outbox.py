@@ -4,6 +4,7 @@ The first line gives the format and its version, and the second is the emission.
 the connection, so a listing tells what waits without reading anything.
 """
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ class Outbox:
     """
 
     def __init__(self, store: Store, location: str, *, max_entries: int, max_bytes: int) -> None:
-        self.store = store
+        self._store = store
         self.location = location
         self._max_entries = max_entries
         self._max_bytes = max_bytes
@@ -54,7 +55,7 @@ class Outbox:
     def entries(self) -> list[Entry]:
         """Oldest first."""
         with self._storage("list"):
-            sizes = self.store.sizes()
+            sizes = self._store.sizes()
         names = filter(None, map(_NAME.fullmatch, sorted(sizes)))
         entries = [Entry(name[0], int(name[1]), unquote(name[2]), sizes[name[0]]) for name in names]
         self._entries, self._bytes = len(entries), sum(entry.size_bytes for entry in entries)
@@ -68,22 +69,27 @@ class Outbox:
             self.entries()
         with self._storage("write to"):
             if self._entries < self._max_entries and self._bytes + len(content) <= self._max_bytes:
-                self.store.write(f"{time_ms:013d}-{emission_id}-{quote(conn_id, safe='')}.jsonl", content)
+                self._store.write(f"{time_ms:013d}-{emission_id}-{quote(conn_id, safe='')}.jsonl", content)
                 self._entries += 1
                 self._bytes += len(content)
                 return
             dropped = self.dropped() + 1
-            self.store.write(_DROPS, msgspec.json.encode(_Drops(1, dropped)))
+            self._store.write(_DROPS, msgspec.json.encode(_Drops(1, dropped)))
         raise DeliveryError(
             f"the outbox at {self.location} is full, with {self._entries:,} entries of {self._bytes:,} bytes, and has "
             f"dropped {dropped:,} so far; raise [metahub] outbox_max_entries or outbox_max_bytes"
         )
 
+    def try_writing(self) -> None:
+        with self._storage("write to"):
+            self._store.write(name := f".check-{os.urandom(8).hex()}", b"")
+            self._store.delete(name)
+
     def read(self, entry: Entry) -> bytes | None:
         """The emission, or None if another process has delivered it meanwhile."""
         with self._storage("read"):
             try:
-                header, _, emission = self.store.read(entry.name).partition(b"\n")
+                header, _, emission = self._store.read(entry.name).partition(b"\n")
             except FileNotFoundError:
                 return None
         if header != msgspec.json.encode(_HEADER):
@@ -92,14 +98,14 @@ class Outbox:
 
     def remove(self, entry: Entry) -> None:
         with self._storage("delete from"):
-            self.store.delete(entry.name)
+            self._store.delete(entry.name)
         self._listed_at = float("-inf")
 
     def dropped(self) -> int:
         """How many entries found the outbox full. Drops at the same moment may count as one."""
         with self._storage("read"):
             try:
-                return decode(self.store.read(_DROPS), _Drops).dropped
+                return decode(self._store.read(_DROPS), _Drops).dropped
             except (FileNotFoundError, msgspec.DecodeError):
                 return 0
 
