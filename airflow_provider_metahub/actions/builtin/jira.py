@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction, NoticeConfig
-from airflow_provider_metahub.actions.builtin.service import Send, Service, ServiceConfig, basic_auth
+from airflow_provider_metahub.actions.builtin.service import CallsService, Send, Service, ServiceConfig, basic_auth
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.transport.http import Expected
 
@@ -24,7 +24,7 @@ class JiraConfig(NoticeConfig, ServiceConfig):
     fields: dict[str, Any] = {}
 
 
-class JiraAction(NoticeAction[JiraConfig]):
+class JiraAction(CallsService, NoticeAction[JiraConfig]):
     """A ticket carries its event's id as a label, and is looked for before each attempt to create it."""
 
     config_class = JiraConfig
@@ -33,18 +33,15 @@ class JiraAction(NoticeAction[JiraConfig]):
         super().__init__(config)
         if config.username:
             token = SecretStr(config.token.get_secret_value().strip())
-            self._jira = Service(config.server, config, extra_headers=basic_auth(config.username, token))
+            self._service = Service(config.server, config, extra_headers=basic_auth(config.username, token))
         else:
-            self._jira = Service(config.server, config, token=config.token)
+            self._service = Service(config.server, config, token=config.token)
         self._is_cloud = config.deployment == "cloud"
         self._api = "/rest/api/3" if self._is_cloud else "/rest/api/2"
 
     def send(self, notice: Notice, event: EventEnvelope) -> None:
         label = "metahub-" + re.sub(r"[^\w-]", "_", event.id)
-        self._jira.call(lambda send: self._exists(send, label) or self._create(send, notice, label))
-
-    def close(self) -> None:
-        self._jira.close()
+        self._service.call(lambda send: self._exists(send, label) or self._create(send, notice, label))
 
     def _exists(self, send: Send, label: str) -> bool:
         project = re.sub(r'["\\]', r"\\\g<0>", self.config.project)

@@ -86,5 +86,14 @@ class Service:
         time.sleep(max(0, seconds))
 
 
+class CallsService:
+    """For an action that has a service of its own."""
+
+    _service: Service
+
+    def close(self) -> None:
+        self._service.close()
+
+
 def basic_auth(username: str, password: SecretStr) -> Mapping[str, str]:
     return {"Authorization": "Basic " + b64encode(f"{username}:{password.get_secret_value()}".encode()).decode()}

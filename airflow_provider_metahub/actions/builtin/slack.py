@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction, NoticeConfig
-from airflow_provider_metahub.actions.builtin.service import Service, ServiceConfig
+from airflow_provider_metahub.actions.builtin.service import CallsService, Service, ServiceConfig
 from airflow_provider_metahub.errors import RejectedError, ServerFaultError, ThrottledError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import ENTITY_CHANGE
@@ -24,13 +24,13 @@ class SlackConfig(NoticeConfig, ServiceConfig):
     signing_secret: SecretStr | None = None
 
 
-class SlackAction(NoticeAction[SlackConfig]):
+class SlackAction(CallsService, NoticeAction[SlackConfig]):
     accepts = frozenset({ENTITY_CHANGE})
     config_class = SlackConfig
 
     def __init__(self, config: SlackConfig) -> None:
         super().__init__(config)
-        self._slack = Service(config.api_url, config, interval_seconds=_INTERVAL_SECONDS, token=config.bot_token)
+        self._service = Service(config.api_url, config, interval_seconds=_INTERVAL_SECONDS, token=config.bot_token)
 
     def send(self, notice: Notice, event: EventEnvelope) -> None:
         # Slack reads mentions and disguised links only between < and >, and markup only if `mrkdwn` is on.
@@ -38,10 +38,7 @@ class SlackAction(NoticeAction[SlackConfig]):
         plain = {"mrkdwn": False, "link_names": False, "unfurl_links": False, "unfurl_media": False}
         message = {"channel": self.config.default_channel, "text": text, **plain}
         headers = {"Content-Type": "application/json; charset=utf-8"}
-        self._slack.call(lambda send: _check(send("POST", "/chat.postMessage", json=message, headers=headers).json()))
-
-    def close(self) -> None:
-        self._slack.close()
+        self._service.call(lambda send: _check(send("POST", "/chat.postMessage", json=message, headers=headers).json()))
 
 
 def _check(reply: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.notice import Notice, NoticeAction, NoticeConfig
-from airflow_provider_metahub.actions.builtin.service import Service, ServiceConfig
+from airflow_provider_metahub.actions.builtin.service import CallsService, Service, ServiceConfig
 from airflow_provider_metahub.errors import RejectedError, ThrottledError, UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import ENTITY_CHANGE
@@ -20,21 +20,18 @@ class TeamsConfig(NoticeConfig, ServiceConfig):
     webhook_url: SecretStr
 
 
-class TeamsAction(NoticeAction[TeamsConfig]):
+class TeamsAction(CallsService, NoticeAction[TeamsConfig]):
     accepts = frozenset({ENTITY_CHANGE})
     config_class = TeamsConfig
 
     def __init__(self, config: TeamsConfig) -> None:
         super().__init__(config)
-        self._teams = Service.at_secret_url(config.webhook_url, config, interval_seconds=_INTERVAL_SECONDS)
+        self._service = Service.at_secret_url(config.webhook_url, config, interval_seconds=_INTERVAL_SECONDS)
 
     def send(self, notice: Notice, event: EventEnvelope) -> None:
         attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": _card(notice)}
         message = {"type": "message", "attachments": [attachment]}
-        self._teams.call(lambda send: _check(send("POST", self._teams.path, json=message).body))
-
-    def close(self) -> None:
-        self._teams.close()
+        self._service.call(lambda send: _check(send("POST", self._service.path, json=message).body))
 
 
 def _card(notice: Notice) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr, model_validator
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
-from airflow_provider_metahub.actions.builtin.service import Send, Service, ServiceConfig, basic_auth
+from airflow_provider_metahub.actions.builtin.service import CallsService, Send, Service, ServiceConfig, basic_auth
 from airflow_provider_metahub.config import register_secret
 from airflow_provider_metahub.errors import AuthenticationError, RejectedError, UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
@@ -35,7 +35,7 @@ class TriggerDagConfig(ServiceConfig):
         return self
 
 
-class TriggerDagAction(ConfiguredAction[TriggerDagConfig]):
+class TriggerDagAction(CallsService, ConfiguredAction[TriggerDagConfig]):
     """The run's id is made from the event's, so Airflow itself refuses a second run for a repeated event."""
 
     config_class = TriggerDagConfig
@@ -44,7 +44,7 @@ class TriggerDagAction(ConfiguredAction[TriggerDagConfig]):
         super().__init__(config)
         is_basic = config.api_version == "v1" and config.username
         headers = basic_auth(config.username or "", config.password) if is_basic and config.password else {}
-        self._airflow = Service(config.server, config, token=config.token, extra_headers=headers)
+        self._service = Service(config.server, config, token=config.token, extra_headers=headers)
         self._path = f"/api/{config.api_version}/dags/{quote(config.dag_id, safe='')}/dagRuns"
         self._session_headers: Mapping[str, str] = {}
 
@@ -55,10 +55,7 @@ class TriggerDagAction(ConfiguredAction[TriggerDagConfig]):
         }
         if self.config.api_version == "v2":
             run["logical_date"] = None
-        self._airflow.call(lambda send: self._start_logged_in(send, run))
-
-    def close(self) -> None:
-        self._airflow.close()
+        self._service.call(lambda send: self._start_logged_in(send, run))
 
     def _start_logged_in(self, send: Send, run: dict[str, Any]) -> None:
         if self._session_headers:

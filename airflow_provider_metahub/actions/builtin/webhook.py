@@ -7,7 +7,7 @@ import time
 from pydantic import SecretStr
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
-from airflow_provider_metahub.actions.builtin.service import Service, ServiceConfig
+from airflow_provider_metahub.actions.builtin.service import CallsService, Service, ServiceConfig
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 
@@ -20,7 +20,7 @@ class WebhookConfig(ServiceConfig):
     extra_headers: dict[str, SecretStr] = {}
 
 
-class WebhookAction(ConfiguredAction[WebhookConfig]):
+class WebhookAction(CallsService, ConfiguredAction[WebhookConfig]):
     config_class = WebhookConfig
 
     def __init__(self, config: WebhookConfig) -> None:
@@ -28,16 +28,11 @@ class WebhookAction(ConfiguredAction[WebhookConfig]):
         self._key = _key(config.secret.get_secret_value().strip())
         if not self._key:
             raise ConfigError("action.config: 'secret' is empty")
-        self._receiver = Service.at_secret_url(config.url, config, extra_headers=config.extra_headers)
+        self._service = Service.at_secret_url(config.url, config, extra_headers=config.extra_headers)
 
     def act(self, event: EventEnvelope) -> None:
         body = event.as_json().encode()
-        self._receiver.call(
-            lambda send: send("POST", self._receiver.path, body=body, headers=self._sign(event.id, body))
-        )
-
-    def close(self) -> None:
-        self._receiver.close()
+        self._service.call(lambda send: send("POST", self._service.path, body=body, headers=self._sign(event.id, body)))
 
     def _sign(self, event_id: str, body: bytes) -> dict[str, str]:
         """Each attempt is signed anew, because receivers refuse an old timestamp."""
