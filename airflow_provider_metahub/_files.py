@@ -8,6 +8,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def default_folder(name: str) -> Path:
+    """Beside Airflow's own files, for code that runs without Airflow too."""
+    return Path(os.environ.get("AIRFLOW_HOME") or "~/airflow", "metahub", name)
+
+
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[BinaryIO]:
     """The file, open for appending and locked; made if missing. Raises BlockingIOError rather than wait if told to."""

@@ -1,8 +1,9 @@
 import os
+from pathlib import Path
 
 import pytest
 
-from airflow_provider_metahub._files import replacing
+from airflow_provider_metahub._files import default_folder, replacing
 
 
 def test_a_file_is_on_the_disk_before_it_takes_its_name(tmp_path, monkeypatch):
@@ -25,3 +26,10 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
         raise OSError("the disk is full")
 
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"state.json": "old"}
+
+
+@pytest.mark.parametrize(("home", "folder"), [("/opt/airflow", "/opt/airflow"), ("", "~/airflow")])
+def test_an_empty_airflow_home_counts_as_unset(monkeypatch, home, folder):
+    monkeypatch.setenv("AIRFLOW_HOME", home)
+
+    assert default_folder("failed") == Path(folder, "metahub", "failed")

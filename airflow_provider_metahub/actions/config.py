@@ -1,6 +1,5 @@
 """A pipeline's configuration, in the keys of DataHub's action configs."""
 
-import os
 from collections.abc import Mapping
 from functools import reduce
 from operator import and_, or_
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from airflow_provider_metahub._files import default_folder
 from airflow_provider_metahub.config import Choice, Config, expand_variables
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.filters import EventFilter
@@ -17,10 +17,6 @@ from airflow_provider_metahub.transport import RestConfig
 # YAML reads a key with nothing under it as null.
 _EMPTY_MAP = BeforeValidator(lambda value: {} if value is None else value)
 _EMPTY_LIST = BeforeValidator(lambda value: [] if value is None else value)
-
-
-def _default_failed_events_dir() -> Path:
-    return Path(os.environ.get("AIRFLOW_HOME") or "~/airflow") / "metahub" / "failed_events"
 
 
 class Component(Config):
@@ -58,7 +54,7 @@ class Options(Config):
     retry_count: int = Field(default=0, ge=0)
     retry_backoff_seconds: float = Field(default=1, ge=0)
     failure_mode: FailureMode = FailureMode.CONTINUE
-    failed_events_dir: Path = Field(default_factory=_default_failed_events_dir)
+    failed_events_dir: Path = Field(default_factory=lambda: default_folder("failed_events"))
 
 
 class Switch(Config):

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from airflow_provider_metahub._files import sync
+from airflow_provider_metahub._files import default_folder, sync
 from airflow_provider_metahub.model.files import RECORDS_HEADER
 
 
@@ -13,8 +13,7 @@ class FailedRecords:
     """Created on the first failure, under a name of its own, and readable by its owner alone."""
 
     def __init__(self, folder: str | None, run_id: str) -> None:
-        default = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), "metahub", "failed")
-        self._folder = Path(os.path.expanduser(folder or default)).absolute()
+        self._folder = Path(os.path.expanduser(folder or default_folder("failed"))).absolute()
         self._run = re.sub(r"[^\w-]", "_", run_id, flags=re.ASCII)[:100]
         self.path: str | None = None
 
