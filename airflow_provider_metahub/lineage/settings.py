@@ -1,22 +1,17 @@
 """The `[metahub]` options as checked values. `provider_info.options` describes each."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, Json, SecretStr
+from pydantic import AfterValidator, Field, Json, SecretStr
 
 from airflow_provider_metahub.config import AllowDenyPattern, Config
 from airflow_provider_metahub.model import urns
 from airflow_provider_metahub.model.generated.index import ENVIRONMENTS
+from airflow_provider_metahub.transport import EmitMode
 
 DEFAULT_CONN_ID = "metahub_default"
 
-
-def _upper(value: Any) -> Any:
-    return value.upper() if isinstance(value, str) else value
-
-
 Environment = Annotated[str, AfterValidator(urns.known_environment)]
-EmitMode = Annotated[Literal["SYNC_PRIMARY", "SYNC_WAIT", "ASYNC", "ASYNC_WAIT"], BeforeValidator(_upper)]
 
 
 class DatasetNaming(Config):
