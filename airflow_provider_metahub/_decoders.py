@@ -1,6 +1,8 @@
 """Every typed read of JSON. Before 0.23, msgspec crashes on a type that another thread has only begun to study."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -27,3 +29,12 @@ def decode(text: bytes | str | msgspec.Raw, shape: type[T]) -> T:
 
 def convert(value: Any, shape: type[T], *, str_keys: bool = False) -> T:
     return cast(T, msgspec.convert(value, decoder(cast(Any, shape)).type, str_keys=str_keys))  # noqa: TID251
+
+
+@contextmanager
+def refusing(subject: str, kind: Callable[[str], Exception]) -> Iterator[None]:
+    """Raise this kind of error for what is not JSON, or not of the type that it is read as."""
+    try:
+        yield
+    except NOT_JSON as error:
+        raise kind(f"{subject}: {error}") from None

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from airflow_provider_metahub._closing import Closing
-from airflow_provider_metahub._decoders import convert
+from airflow_provider_metahub._decoders import convert, refusing
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 
@@ -31,10 +31,8 @@ class Cursor(msgspec.Struct):
         version = data.get("version") if isinstance(data, dict) else None
         if isinstance(version, int) and version > CURSOR_VERSION:
             raise ConfigError(f"The cursor has format version {version}; upgrade airflow-provider-metahub to read it")
-        try:
+        with refusing("Not an event cursor", ConfigError):
             cursor = convert(data, cls, str_keys=True)
-        except msgspec.ValidationError as error:
-            raise ConfigError(f"Not an event cursor: {error}") from None
         if cursor.source != source:
             raise ConfigError(f"The cursor was made by reading {cursor.source} and means nothing to {source}")
         return cursor

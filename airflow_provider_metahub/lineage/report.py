@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, json, structs
 
-from airflow_provider_metahub._decoders import NOT_JSON, decode
+from airflow_provider_metahub._decoders import decode, refusing
 from airflow_provider_metahub.errors import InvalidRecordError
 
 
@@ -121,10 +121,8 @@ class Report(_Snapshot, frozen=True, kw_only=True):
 
     @classmethod
     def decode(cls, text: bytes) -> "Report":
-        try:
+        with refusing("it is damaged", InvalidRecordError):
             return decode(text, cls)
-        except NOT_JSON as error:
-            raise InvalidRecordError(f"it is damaged: {error}") from None
 
     def encode(self) -> bytes:
         if self.observed is None:

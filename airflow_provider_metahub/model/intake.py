@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from airflow_provider_metahub._decoders import NOT_JSON, convert, decode
+from airflow_provider_metahub._decoders import NOT_JSON, convert, decode, refusing
 from airflow_provider_metahub.errors import InvalidRecordError, ObsoleteRecordError
 from airflow_provider_metahub.model.catalogue import ASPECT_NAMES
 from airflow_provider_metahub.model.generated.index import KEY_FIELDS
@@ -116,10 +116,8 @@ class _Snapshot(msgspec.Struct):
 
 
 def _from_snapshot(record: FileRecord) -> list[Proposal]:
-    try:
+    with refusing("proposedSnapshot", InvalidRecordError):
         snapshots = convert(record.proposedSnapshot, dict[str, _Snapshot]).values()
-    except msgspec.ValidationError as error:
-        raise InvalidRecordError(f"proposedSnapshot: {error}") from None
     return [
         Proposal.from_json(snapshot.urn, _aspect_name(name, snapshot.urn), value, "UPSERT", record.systemMetadata)
         for snapshot in snapshots

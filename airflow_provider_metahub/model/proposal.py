@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from airflow_provider_metahub._decoders import convert
+from airflow_provider_metahub._decoders import convert, refusing
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model import aspects
 from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, ENTITY_ASPECTS, TIMESERIES_ASPECTS, aspect_class
@@ -61,7 +61,8 @@ class Proposal(msgspec.Struct, frozen=True, gc=False):
             entity_type = validate_urn(urn).entity_type
             checked, is_known = _check_value(entity_type, aspect_name, change_type, value)
             metadata = None if system_metadata is None else _check_system_metadata(system_metadata)
-            return cls(urn, entity_type, aspect_name, change_type, checked, metadata, _check_headers(headers), is_known)
+            headers = _check_headers(headers) if headers else None
+            return cls(urn, entity_type, aspect_name, change_type, checked, metadata, headers, is_known)
         except InvalidRecordError as error:
             message = f"{aspect_name or 'a record'!s:.100} of {urn!s:.600}: {error}"
             raise InvalidRecordError(message, urn=str(urn), aspect_name=str(aspect_name)) from None
@@ -131,10 +132,8 @@ def _check_value(entity_type: str, aspect_name: str, change_type: str, value: An
 
 
 def _check_patch(patch: Any) -> tuple[bytes, bool]:
-    try:
+    with refusing("not a patch", InvalidRecordError):
         parsed: Any = convert(patch, list[_Operation] | _GenericPatch)  # type: ignore[arg-type]
-    except msgspec.ValidationError as error:
-        raise InvalidRecordError(f"not a patch: {error}") from None
     operations = parsed if isinstance(parsed, list) else parsed.patch
     # Current servers know only these two; whether this one knows more is for it to say.
     return to_json(patch), all(operation.op in ("add", "remove") for operation in operations)
@@ -147,11 +146,9 @@ def _check_system_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
         raise InvalidRecordError(f"systemMetadata: {error}") from None
 
 
-def _check_headers(headers: Mapping[str, str] | None) -> dict[str, str] | None:
-    try:
-        return convert(headers, dict[str, str]) if headers else None
-    except msgspec.ValidationError as error:
-        raise InvalidRecordError(f"headers: {error}") from None
+def _check_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    with refusing("headers", InvalidRecordError):
+        return convert(headers, dict[str, str])
 
 
 def to_json(value: Any) -> bytes:

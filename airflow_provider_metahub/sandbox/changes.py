@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from airflow_provider_metahub._decoders import NOT_JSON, convert
+from airflow_provider_metahub._decoders import convert, refusing
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.catalogue import (
     ASPECT_TYPES,
@@ -91,10 +91,8 @@ class Checker:
         if change.change_type == "PATCH":
             change.value = _parse_patch(change.data)
             return
-        try:
+        with refusing(f"The value of {change.name} is not JSON", NotJsonError):
             change.value = msgspec.json.decode(change.data)
-        except NOT_JSON as error:
-            raise NotJsonError(f"The value of {change.name} is not JSON: {error}") from error
         self.check_value(change.name, change.value, trim=trim)
 
     def check_value(self, name: str, value: Any, *, trim: bool = False) -> None:
@@ -139,8 +137,6 @@ def _check_envelope(change: Change) -> None:
 
 
 def _parse_patch(data: bytes) -> Patch:
-    try:
+    with refusing("Invalid JSON Patch", MalformedError):
         parsed = msgspec.json.decode(data)
         return convert({"patch": parsed} if isinstance(parsed, list) else parsed, Patch)
-    except NOT_JSON as error:
-        raise MalformedError(f"Invalid JSON Patch: {error}") from error

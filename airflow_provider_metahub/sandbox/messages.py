@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from email.message import Message
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import msgspec
 
-from airflow_provider_metahub._decoders import NOT_JSON, decode
+from airflow_provider_metahub._decoders import decode, refusing
 
 T = TypeVar("T")
 
@@ -21,6 +21,9 @@ class HttpError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+bad_request = partial(refusing, "Cannot parse request entity", partial(HttpError, 400))
 
 
 @dataclass
@@ -40,10 +43,8 @@ class Request:
         return self.parse(object)
 
     def parse(self, shape: type[T]) -> T:
-        try:
+        with bad_request():
             return decode(self.body, shape)
-        except NOT_JSON as error:
-            raise HttpError(400, f"Cannot parse request entity: {error}") from error
 
     def flag(self, name: str, default: bool) -> bool:
         return self.query[name].lower() == "true" if name in self.query else default

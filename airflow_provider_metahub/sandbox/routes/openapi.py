@@ -8,7 +8,7 @@ from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASPECTS
 from airflow_provider_metahub.sandbox.changes import Change, WriteError
 from airflow_provider_metahub.sandbox.envelopes import SystemMetadata, without_nulls
-from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, json_reply
+from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, bad_request, json_reply
 from airflow_provider_metahub.sandbox.routes.tracing import Tracing
 from airflow_provider_metahub.sandbox.store import Json, Stored, entity_type_of
 from airflow_provider_metahub.sandbox.writer import Writer
@@ -147,10 +147,8 @@ def _change(urn: str, name: str, change_type: str, body: Any) -> Change:
 
 
 def _convert(value: Any, shape: Any) -> Any:
-    try:
+    with bad_request():
         return convert(value, shape)
-    except msgspec.ValidationError as error:
-        raise HttpError(400, f"Cannot parse request entity: {error}") from error
 
 
 def _shown(request: Request, aspect: Stored) -> Json:

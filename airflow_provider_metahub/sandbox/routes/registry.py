@@ -30,7 +30,7 @@ class Registry:
             ("GET", rf"{_ROOT}/schemas/ids/(\d{{1,10}})", self._schema),
             ("POST", versions, self._register),
             *([] if self._options.older else newer),
-            *((method, _STUBS, _not_implemented) for method in ("GET", "POST", "PUT", "DELETE")),
+            *((method, _STUBS, lambda request: Reply(501)) for method in ("GET", "POST", "PUT", "DELETE")),
         ]
         return [(method, pattern, self._guarded(handler)) for method, pattern, handler in routes]
 
@@ -65,7 +65,3 @@ class Registry:
         if subject not in self._subjects:
             raise HttpError(404, f"Subject '{subject}' not found")
         return self._subjects[subject]
-
-
-def _not_implemented(request: Request) -> Reply:
-    return Reply(501)
