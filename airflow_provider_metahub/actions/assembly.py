@@ -1,7 +1,7 @@
 """Builds the parts of a pipeline from its configuration."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -61,7 +61,7 @@ def _refuse_missing_types(data: Mapping[str, Any]) -> None:
 
 
 def _build_chain(config: PipelineConfig, resources: ExitStack) -> Chain:
-    client = resources.enter_context(closing(MetahubClient.from_config(config.datahub))) if config.datahub else None
+    client = resources.enter_context(MetahubClient.from_config(config.datahub)) if config.datahub else None
     ctx = PipelineContext(run_id=config.name, pipeline_name=config.name, client=client)
     transformers = [_create(transformer_class(each.type), each, ctx, resources) for each in config.transform]
     return Chain(transformers, _create(action_class(config.action.type), config.action, ctx, resources))

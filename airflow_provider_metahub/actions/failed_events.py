@@ -38,7 +38,8 @@ class FailedEventsLog:
 
     def save(self, failed: EventEnvelope | Undecodable, error: str) -> None:
         content = failed.to_dict() if isinstance(failed, EventEnvelope) else {"undecodable": failed}
-        entry = {"version": VERSION, "failed_at_ms": int(time.time() * 1000), "error": _printable(error), **content}
+        printable = error.encode(errors="backslashreplace").decode()
+        entry = {"version": VERSION, "failed_at_ms": int(time.time() * 1000), "error": printable, **content}
         self.keep(msgspec.json.encode(entry))
 
     def keep(self, line: bytes) -> None:
@@ -110,7 +111,3 @@ def _refuse_newer(file: Path) -> None:
 def _lines(file: Path) -> Iterator[bytes]:
     with file.open("rb") as lines:
         yield from filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in lines))
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -1,7 +1,6 @@
 """The `source:` block of a pipeline."""
 
 from abc import abstractmethod
-from contextlib import closing
 from typing import Any, Literal
 
 from pydantic import Field
@@ -54,7 +53,7 @@ class KafkaSource(SourceConfig):
         from airflow_provider_metahub.events.kafka.avro import AvroDecoder
         from airflow_provider_metahub.transport.kafka import SchemaRegistry
 
-        with closing(SchemaRegistry(self.connection)) as registry:
+        with SchemaRegistry(self.connection) as registry:
             return AvroDecoder(registry.schema, wanted).decode(message.route, message.value, message.meta)
 
 

@@ -82,8 +82,6 @@ def _from_environment() -> Plugin | None:
     if server := os.environ.get("DATAHUB_GMS_URL"):
         return Plugin(type=_REST[0], config={"server": server, "token": os.environ.get("DATAHUB_GMS_TOKEN")})
     saved = Path(os.path.expanduser("~/.datahubenv"))
-    return (
-        Plugin.parse({"type": _REST[0], "config": load_config(saved).get("gms")}, str(saved))
-        if saved.is_file()
-        else None
-    )
+    if not saved.is_file():
+        return None
+    return Plugin.parse({"type": _REST[0], "config": load_config(saved).get("gms")}, str(saved))

@@ -7,15 +7,13 @@ from typing import Any
 
 from airflow_provider_metahub.model import Proposal
 
+_ASPECTS = ("formInfo", "dynamicFormAssignment", "dataHubViewInfo")
+
 
 def without_retired_fields(proposal: Proposal) -> tuple[Proposal, str | None]:
     """The proposal in today's form, and a warning if that loses something."""
     name = proposal.aspect_name
-    if proposal.change_type in ("PATCH", "DELETE") or name not in (
-        "formInfo",
-        "dynamicFormAssignment",
-        "dataHubViewInfo",
-    ):
+    if proposal.change_type in ("PATCH", "DELETE") or name not in _ASPECTS:
         return proposal, None
     value, warning = proposal.json(), None
     if name != "formInfo":

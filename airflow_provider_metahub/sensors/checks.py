@@ -1,6 +1,5 @@
 """Circuit breakers that wait. The check operators fail at once instead."""
 
-from contextlib import closing
 from typing import Any
 
 from airflow.providers.common.compat.sdk import PokeReturnValue
@@ -18,7 +17,7 @@ class _CheckSensor(CheckTask, DeferrableSensor):
         if self._is_silenced(context):
             return PokeReturnValue(True, True)
         check = self._check()
-        with closing(CheckWait(find_connection(self._conn_id), check)) as wait:
+        with CheckWait(find_connection(self._conn_id), check) as wait:
             passed = bool(wait.look())
         if not passed and self.deferrable:
             self._hand_over(CheckWaitTrigger, self._conn_id, kind=self.check_kind, check=check.model_dump(mode="json"))

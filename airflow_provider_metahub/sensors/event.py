@@ -1,7 +1,6 @@
 """Waits for one catalog event."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -53,7 +52,7 @@ class MetahubEventSensor(DeferrableSensor):
 
         query = self._query(context)
         self.log.info("Looking for %(event_type)s since %(since)s that matches %(event)s", query)
-        with closing(EventWait(find_connection(self.conn_id), cursor=self._cursor, **query)) as wait:
+        with EventWait(find_connection(self.conn_id), cursor=self._cursor, **query) as wait:
             found = wait.look()
             self._cursor = wait.reader.cursor
         if found is None and self.deferrable:

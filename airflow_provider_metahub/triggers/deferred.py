@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import closing
 from typing import Any
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
@@ -48,7 +47,7 @@ class WaitTrigger(BaseTrigger):
     async def _find(self) -> Any:
         connection = await find_connection_async(self.conn_id)
         with OwnThread() as thread:
-            wait = await thread.call(lambda: thread.resources.enter_context(closing(self._open(connection))))
+            wait = await thread.call(lambda: thread.resources.enter_context(self._open(connection)))
             while (found := await thread.call(wait.look)) is None:
                 if not wait.is_streaming:
                     await self._pause()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.events import EventEnvelope
 from airflow_provider_metahub.hooks.connection.lookup import open_event_reader, read_connection, require_client
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 CHECK_SECONDS = 120
 
 
-class Wait(ABC):
+class Wait(Closing, ABC):
     """`is_streaming` says that a look waits by itself, so that the next may follow at once."""
 
     is_streaming = False
@@ -39,9 +40,6 @@ class Wait(ABC):
 
     @abstractmethod
     def _look(self) -> Any: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
 
 
 class EventWait(Wait):

@@ -1,7 +1,6 @@
 """Keeps a pipeline's place on the poll route in the catalog itself, where the official runner keeps it too."""
 
 import time
-from contextlib import closing
 
 import msgspec
 
@@ -56,7 +55,7 @@ class SavedOffsets:
             raise failure.error
 
     def close(self) -> None:
-        with closing(self._client):
+        with self._client:
             self._emitter.close()
 
     def _consumers(self, topic: str) -> list[str]:

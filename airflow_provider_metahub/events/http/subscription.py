@@ -53,7 +53,7 @@ class HttpSubscription(Subscription):
     def run(self, handle: Handler, stopping: Event) -> None:
         self._session = HttpSession(self._config)
         self._saved = SavedOffsets(self._config, self._name, [STANDARD_TOPICS[route] for route in self._routes])
-        with closing(self._session), closing(self._saved):
+        with self._session, closing(self._saved):
             try:
                 self._follow(handle, stopping)
             finally:

@@ -1,7 +1,6 @@
 """Reads Kafka through a consumer group, so that processes of one name share the events."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from threading import Event
 from typing import Any
 
@@ -45,7 +44,7 @@ class KafkaSubscription(Subscription):
     def run(self, handle: Handler, stopping: Event) -> None:
         self._member = GroupMember(self._connection, self._name, self._commit_interval_ms)
         try:
-            with self._member, closing(SchemaRegistry(self._connection)) as registry:
+            with self._member, SchemaRegistry(self._connection) as registry:
                 self._decoder = AvroDecoder(lambda schema_id: self._schema(registry, schema_id), self._wanted)
                 self._follow(handle, stopping)
         finally:

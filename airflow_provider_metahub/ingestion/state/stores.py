@@ -61,9 +61,8 @@ class CatalogStore:
         # Soft-deleted to hide it from search; dated so that it changes, or DataHub's clean-up would erase the job.
         now = {"time": int(time.time() * 1000), "actor": "urn:li:corpuser:__datahub_system"}
         hidden = Proposal.from_json(self._job_urn, "status", {"removed": True, "lifecycleLastUpdated": now})
-        with MetahubRestEmitter.from_config(
-            self._server.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
-        ) as emitter:
+        synchronous = self._server.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
+        with MetahubRestEmitter.from_config(synchronous) as emitter:
             emitter.emit(hidden)
             emitter.emit(Proposal.from_json(self._job_urn, ASPECT, checkpoint))
 
