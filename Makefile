@@ -5,7 +5,7 @@ WITH_SERVICES = scripts/with_services.sh
 # The package is installed in place, so without this every process would compile it afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-slow test-oldest lint bench clean
+.PHONY: demo test test-quick test-slow test-oldest test-datahub lint bench clean
 
 demo:
 	@scripts/environment.sh dev
@@ -28,6 +28,11 @@ test-oldest:
 	scripts/environment.sh $(ENVIRONMENTS) lowest airflow-oldest
 	METAHUB_TEST_AIRFLOW=airflow-oldest METAHUB_TEST_AIRFLOW2=lowest \
 		$(WITH_SERVICES) .envs/lowest/bin/pytest $(IN_PARALLEL) -m "not slow"
+
+# The tests that can run against a real DataHub. docs/architecture.md names its variables.
+test-datahub:
+	scripts/environment.sh $(ENVIRONMENTS)
+	$(WITH_SERVICES) .venv/bin/pytest --datahub
 
 lint:
 	scripts/environment.sh dev official-wheel

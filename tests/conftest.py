@@ -16,9 +16,9 @@ os.environ.update(
     GCE_METADATA_IP="127.0.0.1:9",
 )
 
-pytest_plugins = ["tests.support.airflow", "tests.support.browser", "tests.support.services"]
+pytest_plugins = ["tests.support.airflow", "tests.support.browser", "tests.support.catalog", "tests.support.services"]
 
-SERVICE_FIXTURES = {"kafka", "postgres", "mariadb", "airflow", "airflow2", "browser"}
+SERVICE_FIXTURES = {"kafka", "kafka_catalog", "postgres", "mariadb", "airflow", "airflow2", "browser"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,5 +1,6 @@
 """What kind of server a sandbox plays."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -26,7 +27,7 @@ class Options(Config):
     database: Path | None = None
     token: SecretStr | None = None
     base_path: str = Field("", pattern=r"^(/[\w.-]+)*$")
-    version: str = "v1.7.0"
+    version: str = "v1.6.0"
     older: bool = False
     custom_aspects: frozenset[str] = frozenset()
     log_requests: bool = True
@@ -35,6 +36,12 @@ class Options(Config):
     partitions: int = Field(1, ge=1)
     registry_read_only: bool = False
     registry_auth: SecretStr | None = None
+
+    @property
+    def release(self) -> tuple[int, int]:
+        """The release of DataHub whose behaviour is played."""
+        found = re.match(r"v?(\d+)\.(\d+)", self.version)
+        return (1, 3) if self.older else (int(found[1]), int(found[2])) if found else (1, 6)
 
     def topic(self, route: Topic) -> str:
         return self.topics.get(route, STANDARD_TOPICS[route])

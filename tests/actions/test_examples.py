@@ -10,9 +10,9 @@ from airflow_provider_metahub.events.http.poll import decode_polled
 from tests.actions.builtin.services import Slack
 from tests.actions.running import metahub_actions, whole_lines
 from tests.events.stream import avro_json, dataset, log_record, platform_record, tag_change, tag_event
-from tests.sandbox.wire import ORDERS, tags, write
 from tests.support.manual import example
 from tests.support.needs import ROOT
+from tests.support.wire import ORDERS, tags, write
 
 EXAMPLES = ROOT / "dags_examples"
 DAG = """

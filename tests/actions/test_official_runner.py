@@ -21,9 +21,9 @@ from tests.events.stream import (
     tag_change,
 )
 from tests.sandbox.test_official_actions import RECORDER
-from tests.sandbox.wire import tags, write
 from tests.support.needs import shared
 from tests.support.official import official_command
+from tests.support.wire import tags, write
 
 UNREAD = -1001
 ALL_TYPES = [CHANGE_LOG, ENTITY_CHANGE, RELATIONSHIP_CHANGE]

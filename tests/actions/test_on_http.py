@@ -10,7 +10,7 @@ from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import RestConfig
 from tests.actions.running import metahub_actions
 from tests.events.stream import CHANGE_LOG, ENTITY_CHANGE, dataset
-from tests.sandbox.wire import proposal, send, tags
+from tests.support.wire import proposal, send, tags
 
 pytestmark = pytest.mark.service
 

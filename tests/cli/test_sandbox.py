@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import ORDERS, call, tags, write
+from tests.support.wire import ORDERS, call, tags, write
 
 COMMAND = [Path(sys.executable).with_name("metahub"), "sandbox"]
 

@@ -12,6 +12,12 @@ from tests.compatibility.surface.comparison import breaks
 from tests.compatibility.surface.description import describe, from_text
 from tests.compatibility.surface.names import NEED_AIRFLOW_3_3, has_watchers
 
+# A corrected wrong result is no break.
+CORRECTED = {
+    # It took aspects that DataHub's servers refuse. `version="v1.7.0"` still does.
+    "options of Sandbox(): the default of version was 'v1.7.0' and is 'v1.6.0'",
+}
+
 
 @pytest.fixture(scope="module")
 def today():
@@ -23,7 +29,7 @@ def test_nothing_that_a_release_offered_is_lost(release, today):
     if not has_watchers():
         recorded = {key: value for key, value in recorded.items() if not key.startswith(NEED_AIRFLOW_3_3)}
 
-    found = breaks(recorded, today)
+    found = [one for one in breaks(recorded, today) if one not in CORRECTED]
 
     assert not found, "\n".join(found)
 

@@ -9,8 +9,8 @@ from airflow_provider_metahub.hooks.connection.lookup import find_connection, op
 from airflow_provider_metahub.sandbox import Sandbox
 from scripts.servers.processes import free_ports
 from tests.delivery.sinks import write_all
-from tests.sandbox.wire import unique_topics
 from tests.support.records import ORDERS, described, description
+from tests.support.wire import unique_topics
 from tests.transport.kafka.target import Target
 
 
@@ -46,7 +46,7 @@ def test_a_rest_connection_gives_an_emitter_a_sink_and_a_client(hook, sandbox):
 def test_testing_proves_the_address_and_the_token(hook):
     with Sandbox(token="right-token", base_path="/gms") as sandbox:
         passed, message = hook(host=sandbox.url, password="right-token").test_connection()
-        assert passed and "DataHub v1.7.0" in message
+        assert passed and "DataHub v1.6.0" in message
         for fields, words in [
             ({"host": sandbox.url, "password": "wrong-token"}, "the token is missing, wrong or expired"),
             ({"host": sandbox.url}, "the token is missing"),

@@ -6,7 +6,7 @@
 from urllib.parse import urlencode
 
 from airflow_provider_metahub.sql import parse_lineage
-from tests.sandbox.wire import STAMP, column, column_lineage, field, schema, tags, write
+from tests.support.wire import STAMP, column, column_lineage, field, schema, tags, write
 
 FLOW = "urn:li:dataFlow:(airflow,shop_daily,prod)"
 START_MS = 1_780_000_000_000

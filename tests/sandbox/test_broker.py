@@ -7,7 +7,7 @@ from confluent_kafka import Producer
 
 from airflow_provider_metahub.model.avro import avro_schema
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import ORDERS, RAW, call, operation, tags, unique_topics, write
+from tests.support.wire import ORDERS, RAW, call, operation, tags, unique_topics, write
 
 
 def decoded(sandbox, message):

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import call
 from tests.support.needs import shared
+from tests.support.wire import call
 
 CAPTURES = {path.stem: json.loads(path.read_text()) for path in sorted(shared("data/wire").glob("[0-3]*.json"))}
 ROUTES = ("restli_single", "restli_batch", "openapi")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import (
+from tests.support.wire import (
     JOB,
     ORDERS,
     RAW,

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from tests.sandbox.wire import JOB, ORDERS, RAW, call, described, proposal, send
+from tests.support.wire import JOB, ORDERS, RAW, call, described, proposal, send
 
 
 def test_a_status_lasts_for_a_number_of_requests(sandbox):

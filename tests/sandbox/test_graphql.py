@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sandbox.wire import JOB, ORDERS, RAW, call, described, operation, proposal, send, tags, write
+from tests.support.wire import JOB, ORDERS, RAW, call, described, operation, proposal, send, tags, write
 
 SCROLL = """query scroll($input: ScrollAcrossEntitiesInput!) {
   page: scrollAcrossEntities(input: $input) { nextScrollId searchResults { entity { urn } } }

@@ -6,8 +6,8 @@ import subprocess
 from contextlib import contextmanager
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import ORDERS, RAW, operation, tags, unique_topics, upstreams, write
 from tests.support.official import official_command
+from tests.support.wire import ORDERS, RAW, operation, tags, unique_topics, upstreams, write
 
 RECORDER = """
 from datahub_actions.action.action import Action

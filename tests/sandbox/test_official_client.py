@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import unique_topics
 from tests.support.official import run_official_python
+from tests.support.wire import unique_topics
 
 TOKEN = "official-client-token"
 

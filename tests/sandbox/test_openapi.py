@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sandbox.wire import JOB, ORDERS, RAW, call, described, entity_path, operation, proposal, send, tags, write
+from tests.support.wire import JOB, ORDERS, RAW, call, described, entity_path, operation, proposal, send, tags, write
 
 DATASETS = "/openapi/v3/entity/dataset"
 SYNC = {"async": "false"}

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.sandbox.shop import FLOW, address, fill, table, task
-from tests.sandbox.wire import column, column_lineage, field, proposal, schema, send, tags, upstreams, write
+from tests.support.wire import column, column_lineage, field, proposal, schema, send, tags, upstreams, write
 
 MARKUP = '<img src=x onerror="document.title = 1"><b>bold</b> & <script>document.title = 2</script>'
 

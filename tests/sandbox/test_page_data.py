@@ -6,9 +6,9 @@ from airflow_provider_metahub.model.files import read_records
 from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import MetahubRestEmitter
 from tests.sandbox.shop import fill, table
-from tests.sandbox.wire import call, column, column_lineage, field, schema, upstreams, write
 from tests.support.manual import example
 from tests.support.needs import shared
+from tests.support.wire import call, column, column_lineage, field, schema, upstreams, write
 
 
 def get(sandbox, name, **query):

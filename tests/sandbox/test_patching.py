@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sandbox.wire import JOB, ORDERS, RAW, column_lineage, field, proposal, send, tags, upstreams, write
+from tests.support.wire import JOB, ORDERS, RAW, column_lineage, field, proposal, send, tags, upstreams, write
 
 SOURCE = "attribution␟source"
 

@@ -4,7 +4,7 @@ import json
 import fastavro
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import call
+from tests.support.wire import call
 
 ROOT = "/schema-registry/api"
 PROPOSALS = f"{ROOT}/subjects/MetadataChangeProposal_v1-value"

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import JOB, ORDERS, RAW, call, described, operation, proposal, send, write
+from tests.support.wire import JOB, ORDERS, RAW, call, described, operation, proposal, send, write
 
 MALFORMED = {
     "long URN": proposal(f"urn:li:tag:{'é' * 90}", "status", {"removed": False}),

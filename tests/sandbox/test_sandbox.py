@@ -11,7 +11,7 @@ import trustme
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.sandbox.wire import ORDERS, call, described, proposal, send
+from tests.support.wire import ORDERS, call, described, proposal, send
 
 
 def test_config_needs_no_token_and_the_rest_does():

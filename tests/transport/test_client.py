@@ -76,7 +76,7 @@ def test_a_graphql_error_raises_although_the_status_is_200(client):
 
 def test_the_config_route_proves_no_token():
     with Sandbox(token="right-token") as sandbox, MetahubClient(sandbox.url, "wrong-token") as client:
-        assert client.server_info().version == "v1.7.0"
+        assert client.server_info().version == "v1.6.0"
         with pytest.raises(AuthenticationError):
             client.check_token()
 

@@ -13,7 +13,7 @@ from tests.actions.builtin.services import AirflowApi, Receiver, is_signed
 from tests.actions.running import whole_lines
 from tests.events.mock_server import NOTICES
 from tests.events.stream import CHANGE_LOG, LONG_AGO, dataset, tag_event
-from tests.sandbox.wire import ORDERS, RAW, call, entity_path, operation, tags, write
+from tests.support.wire import ORDERS, RAW, call, entity_path, operation, tags, write
 
 AWKWARD = tag_event(parameters={"description": 'é📦 "}\n{"forged": 1}\x1b[2J {{ 7 * 7 }}'})
 

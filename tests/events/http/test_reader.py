@@ -9,7 +9,7 @@ from airflow_provider_metahub.events import CursorExpiredError, EventFilter, ope
 from airflow_provider_metahub.transport import RestConfig
 from tests.events.mock_server import MockServer
 from tests.events.stream import ENTITY_CHANGE, LONG_AGO, avro_json, dataset, platform_record, tag_change
-from tests.sandbox.wire import tags, write
+from tests.support.wire import tags, write
 
 TAGGED = EventFilter.of(ENTITY_CHANGE, {"category": "TAG"})
 

@@ -10,7 +10,7 @@ from airflow_provider_metahub.model import JobLineagePatch, OwnersPatch, TagsPat
 from airflow_provider_metahub.transport import MetahubRestEmitter
 from tests.lineage.world import DAG, LOAD, attempt, dag_end, dag_start, report, task_end, task_start, whole_run
 from tests.plugin.recorded import events, run_state, updates
-from tests.sandbox.wire import write
+from tests.support.wire import write
 
 
 def by_hand(world, *patches):

@@ -1,11 +1,11 @@
-"""Plain HTTP to the sandbox, with none of our client in between."""
+"""Plain HTTP to a sandbox or a `Catalog`, with none of our client in between, and records in the form of the wire."""
 
 import http.client
 import json
 import uuid
 from contextlib import closing
 from typing import NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 ORDERS = "urn:li:dataset:(urn:li:dataPlatform:postgres,shop.public.orders,PROD)"
 RAW = "urn:li:dataset:(urn:li:dataPlatform:s3,lake/raw~1,PROD)"
@@ -22,10 +22,13 @@ class Answer(NamedTuple):
         return json.loads(self.body)
 
 
-def call(sandbox, method, path, body=None, headers=None, timeout=60, **query):
+def call(server, method, path, body=None, headers=None, timeout=60, **query):
     data = body if body is None or isinstance(body, bytes) else json.dumps(body)
-    with closing(http.client.HTTPConnection("127.0.0.1", sandbox.port, timeout=timeout)) as connection:
-        connection.request(method, f"{path}?{urlencode(query)}" if query else path, data, headers or {})
+    address = urlsplit(server.url)
+    kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+    target = getattr(server, "base_path", "") + (f"{path}?{urlencode(query)}" if query else path)
+    with closing(kind(address.netloc, timeout=timeout)) as connection:
+        connection.request(method, target, data, getattr(server, "headers", {}) | (headers or {}))
         reply = connection.getresponse()
         return Answer(reply.status, reply.headers, reply.read())
 
@@ -37,13 +40,13 @@ def proposal(urn, name, value, change="UPSERT", **more):
     return {**head, "aspect": aspect, **more}
 
 
-def send(sandbox, *proposals, asynchronous=False, **options):
+def send(server, *proposals, asynchronous=False, **options):
     body = {"proposals": proposals, "async": str(asynchronous).lower()}
-    return call(sandbox, "POST", "/aspects", body, action="ingestProposalBatch", **options)
+    return call(server, "POST", "/aspects", body, action="ingestProposalBatch", **options)
 
 
-def write(sandbox, urn, name, value, change="UPSERT", **more):
-    answer = send(sandbox, proposal(urn, name, value, change, **more))
+def write(server, urn, name, value, change="UPSERT", **more):
+    answer = send(server, proposal(urn, name, value, change, **more))
     assert answer.status == 200, answer.body
 
 

@@ -1,0 +1,1 @@
+"""Each behaviour of DataHub that we rely on, through HTTP and Kafka alone. See tests/support/catalog.py."""
