@@ -90,7 +90,7 @@ class Application:
                 "patchCapable": True,
                 "supportsImpactAnalysis": True,
                 "timeZone": "GMT",
-                "datasetUrnNameCasing": False,
+                "datasetUrnNameCasing": self._options.lowercase_dataset_names,
                 "models": {},
                 "versions": {"acryldata/datahub": {"version": self._options.version, "commit": "sandbox"}},
                 "datahub": {"serverType": "sandbox", "serverEnv": "core"},

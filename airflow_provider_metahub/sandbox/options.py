@@ -29,6 +29,7 @@ class Options(Config):
     base_path: str = Field("", pattern=r"^(/[\w.-]+)*$")
     version: str = "v1.6.0"
     older: bool = False
+    lowercase_dataset_names: bool = False
     custom_aspects: frozenset[str] = frozenset()
     log_requests: bool = True
     kafka: str | None = None

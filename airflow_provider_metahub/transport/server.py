@@ -16,6 +16,7 @@ class ServerInfo:
 
     version: str | None
     is_cloud: bool
+    lowercases_dataset_names: bool = False
 
     @property
     def supports_openapi(self) -> bool:
@@ -37,7 +38,9 @@ def inspect_server(session: HttpSession, deadline: Deadline | None = None) -> Se
         case {"noCode": "true"}:
             version = config.get("versions", {}).get("acryldata/datahub", {}).get("version")
             is_cloud = config.get("datahub", {}).get("serverEnv") not in (None, "", "core")
-            return ServerInfo(None if version == "null" else version, is_cloud)
+            return ServerInfo(
+                None if version == "null" else version, is_cloud, config.get("datasetUrnNameCasing") is True
+            )
         case {"config": {"application": "datahub-frontend"}}:
             raise WrongAddressError(
                 f"{server} is DataHub's web frontend; use the metadata server (usually port 8080) or {server}/api/gms"
