@@ -13,6 +13,7 @@ from airflow_provider_metahub.sandbox.options import Options
 from airflow_provider_metahub.sandbox.page.routes import Page
 from airflow_provider_metahub.sandbox.routes.openapi import OpenApi
 from airflow_provider_metahub.sandbox.routes.poll import Poll
+from airflow_provider_metahub.sandbox.routes.reads import Reads
 from airflow_provider_metahub.sandbox.routes.registry import Registry
 from airflow_provider_metahub.sandbox.routes.restli import RestLi
 from airflow_provider_metahub.sandbox.routes.tracing import Tracing
@@ -32,6 +33,7 @@ class Application:
         self._options = options
         tracing = Tracing(writer.store)
         routes: list[Route] = [
+            *Reads(writer.store).routes(),
             *RestLi(writer, options).routes(),
             *OpenApi(writer, tracing).routes(),
             *tracing.routes(),

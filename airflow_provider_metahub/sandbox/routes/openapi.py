@@ -1,4 +1,4 @@
-"""The OpenAPI v3 entity routes."""
+"""The OpenAPI v3 routes that write and delete."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASP
 from airflow_provider_metahub.sandbox.changes import Change, WriteError
 from airflow_provider_metahub.sandbox.envelopes import SystemMetadata, without_nulls
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, bad_request, json_reply
+from airflow_provider_metahub.sandbox.routes.reads import ASPECT, ENTITY, ROOT, aspects_parameter, shown
 from airflow_provider_metahub.sandbox.routes.tracing import Tracing
 from airflow_provider_metahub.sandbox.store import Json, Stored, entity_type_of
 from airflow_provider_metahub.sandbox.writer import Writer
 
-_ROOT = "/openapi/v3/entity"
 _ENTITY_TYPES = {name.lower(): name for name in KEY_ASPECTS}
 
 
@@ -30,25 +30,19 @@ class OpenApi:
         self._tracing = tracing
 
     def routes(self) -> list[Route]:
-        batch, entity, aspect = rf"{_ROOT}/(\w+)", rf"{_ROOT}/\w+/([^/]+)", rf"{_ROOT}/\w+/([^/]+)/(\w+)"
         return [
-            *((method, batch, self._write_batch) for method in ("POST", "PATCH")),
-            *((method, aspect, self._write_aspect) for method in ("POST", "PATCH")),
-            ("POST", rf"{_ROOT}/\w+/batchGet", self._batch_get),
-            ("GET", entity, self._get_entity),
-            ("GET", aspect, self._get_aspect),
-            ("HEAD", entity, self._has_entity),
-            ("HEAD", aspect, lambda request, urn, name: Reply(204 if self._latest(urn, name) else 404)),
-            ("DELETE", entity, self._delete_entity),
-            ("DELETE", aspect, self._delete_aspect),
+            *((method, rf"{ROOT}/(\w+)", self._write_batch) for method in ("POST", "PATCH")),
+            *((method, ASPECT, self._write_aspect) for method in ("POST", "PATCH")),
+            ("DELETE", ENTITY, self._delete_entity),
+            ("DELETE", ASPECT, self._delete_aspect),
         ]
 
     def _write_batch(self, request: Request, entity_type: str) -> Reply:
         asynchronous, generic = request.flag("async", True), entity_type == "generic"
         batches = request.parse(dict[str, Any]) if generic else {entity_type: request.json()}
         written = {name: self._write_entities(request, name, body, asynchronous) for name, body in batches.items()}
-        shown = {name: self._echo(request, changes, asynchronous) for name, changes in written.items()}
-        reply = json_reply(shown if generic else shown[entity_type], 202 if asynchronous else 200)
+        echoes = {name: self._echo(request, changes, asynchronous) for name, changes in written.items()}
+        reply = json_reply(echoes if generic else echoes[entity_type], 202 if asynchronous else 200)
         if asynchronous and request.method == "PATCH":
             reply.body = b""
         return self._tracing.traced(reply, [change for changes in written.values() for change in changes])
@@ -96,48 +90,19 @@ class OpenApi:
         for change in changes:
             stored = None if asynchronous else self._store.get(change.urn, change.name)
             aspect = stored or Stored(change.value, change.metadata or {})
-            entities.setdefault(change.urn, {"urn": change.urn})[change.name] = _shown(request, aspect)
+            entities.setdefault(change.urn, {"urn": change.urn})[change.name] = shown(request, aspect)
         return list(entities.values())
-
-    def _batch_get(self, request: Request) -> Reply:
-        wanted = [(_convert(entity.pop("urn", None), str), entity) for entity in request.parse(list[Json])]
-        entities = (self._entity(request, urn, list(names)) for urn, names in wanted)
-        return json_reply([entity for entity in entities if len(entity) > 1])
-
-    def _get_entity(self, request: Request, urn: str) -> Reply:
-        if len(entity := self._entity(request, urn, _aspects_parameter(request))) == 1:
-            raise HttpError(404, f"{urn} was not found")
-        return json_reply(entity)
-
-    def _get_aspect(self, request: Request, urn: str, name: str) -> Reply:
-        version = request.number("version", 0)
-        if not (aspect := self._store.version(urn, name, version) if version else self._latest(urn, name)):
-            raise HttpError(404, f"{urn} has no {name}")
-        return json_reply(_shown(request, aspect))
-
-    def _has_entity(self, request: Request, urn: str) -> Reply:
-        hidden = not request.flag("includeSoftDelete", False) and self._store.is_removed(urn)
-        return Reply(204 if self._store.exists(urn) and not hidden else 404)
 
     def _delete_entity(self, request: Request, urn: str) -> Reply:
         key = KEY_ASPECTS.get(entity_type_of(urn), "")
         cleared = [name for name in self._store.aspects(urn) if name != key]
-        for name in cleared if request.flag("clear", False) else _aspects_parameter(request) or [key]:
+        for name in cleared if request.flag("clear", False) else aspects_parameter(request) or [key]:
             self._writer.delete_aspect(urn, name)
         return self._tracing.traced(Reply(), [])
 
     def _delete_aspect(self, request: Request, urn: str, name: str) -> Reply:
         self._writer.delete_aspect(urn, name)
         return self._tracing.traced(Reply(), [])
-
-    def _entity(self, request: Request, urn: str, names: list[str]) -> Json:
-        aspects = {name: self._latest(urn, name) for name in names} or self._store.aspects(urn)
-        return {"urn": urn} | {name: _shown(request, aspect) for name, aspect in aspects.items() if aspect}
-
-    def _latest(self, urn: str, name: str) -> Stored | None:
-        if name in TIMESERIES_ASPECTS:
-            return next(iter(self._store.series(urn, name)), None)
-        return self._store.get(urn, name)
 
 
 def _change(urn: str, name: str, change_type: str, body: Any) -> Change:
@@ -149,12 +114,3 @@ def _change(urn: str, name: str, change_type: str, body: Any) -> Change:
 def _convert(value: Any, shape: Any) -> Any:
     with bad_request():
         return convert(value, shape)
-
-
-def _shown(request: Request, aspect: Stored) -> Json:
-    metadata = {"systemMetadata": aspect.metadata} if request.flag("systemMetadata", False) else {}
-    return {"value": aspect.value, **metadata}
-
-
-def _aspects_parameter(request: Request) -> list[str]:
-    return [name for name in request.query.get("aspects", "").split(",") if name]

@@ -1,17 +1,13 @@
-"""The Rest.li API: proposals, snapshots, deletes and reads."""
-
-import json
-from typing import Any
+"""The Rest.li API: proposals, snapshots and deletes."""
 
 import msgspec
 
-from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, KEY_ASPECTS, TIMESERIES_ASPECTS
+from airflow_provider_metahub.model.catalogue import TIMESERIES_ASPECTS
 from airflow_provider_metahub.sandbox.changes import Change, MalformedError, WriteError
-from airflow_provider_metahub.sandbox.criteria import select_series
 from airflow_provider_metahub.sandbox.envelopes import Envelope, SystemMetadata, snapshot_changes
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, json_reply
 from airflow_provider_metahub.sandbox.options import Options
-from airflow_provider_metahub.sandbox.store import Json, entity_type_of
+from airflow_provider_metahub.sandbox.store import Json
 from airflow_provider_metahub.sandbox.writer import Writer
 
 
@@ -37,20 +33,9 @@ class _Ingest(msgspec.Struct, rename="camel"):
 
 class _Entity(msgspec.Struct, rename="camel"):
     urn: str
-    include_soft_delete: bool = True
     aspect_name: str | None = None
     start_time_millis: int = -(2**63)
     end_time_millis: int = 2**63 - 1
-
-
-class _Series(msgspec.Struct, rename="camel", omit_defaults=True):
-    urn: str
-    entity: str
-    aspect: str
-    limit: int | None = None
-    start_time_millis: int | None = None
-    end_time_millis: int | None = None
-    filter: dict[str, list[Json]] | None = None
 
 
 class RestLi:
@@ -63,12 +48,8 @@ class RestLi:
         return [
             ("POST", r"/aspects\?action=ingestProposalBatch", self._ingest_batch),
             ("POST", r"/aspects\?action=ingestProposal", self._ingest_proposal),
-            ("POST", r"/aspects\?action=getTimeseriesAspectValues", self._timeseries),
-            ("GET", r"/aspects/([^/]+)", self._aspect),
             ("POST", r"/entities\?action=ingest", self._ingest_snapshot),
             ("POST", r"/entities\?action=delete", self._delete),
-            ("POST", r"/entities\?action=exists", self._exists),
-            ("GET", r"/entitiesV2/([^/]+)", self._entity),
         ]
 
     def _ingest_proposal(self, request: Request) -> Reply:
@@ -128,32 +109,3 @@ class RestLi:
         else:
             raise HttpError(400, f"{body.aspect_name} is not a timeseries aspect")
         return json_reply({"value": {"urn": body.urn, "rows": rows, "timeseriesRows": series_rows}})
-
-    def _exists(self, request: Request) -> Reply:
-        body = request.parse(_Entity)
-        hidden = not body.include_soft_delete and self._store.is_removed(body.urn)
-        return json_reply({"value": self._store.exists(body.urn) and not hidden})
-
-    def _aspect(self, request: Request, urn: str) -> Reply:
-        name, version = request.query.get("aspect", ""), request.number("version", 0)
-        if (aspect := self._store.version(urn, name, version)) is None:
-            raise HttpError(404, f"Did not find urn: {urn} aspect: {name} version: {version}")
-        return json_reply({"version": version, "aspect": {ASPECT_TYPES.get(name, name): aspect.value}})
-
-    def _entity(self, request: Request, urn: str) -> Reply:
-        entity_type = entity_type_of(urn)
-        wanted = request.query.get("aspects", "").removeprefix("List(").removesuffix(")")
-        aspects = {
-            name: {"name": name, "type": "VERSIONED", "version": 0, "value": value, "systemMetadata": metadata}
-            | {"created": metadata["aspectModified"]}
-            for name, (value, metadata, _) in self._store.aspects(urn).items()
-            if not wanted or name in wanted.split(",") or name == KEY_ASPECTS[entity_type]
-        }
-        return json_reply({"urn": urn, "entityName": entity_type, "aspects": aspects})
-
-    def _timeseries(self, request: Request) -> Reply:
-        body = request.parse(_Series)
-        values = select_series(self._store, body.urn, body.aspect, request.json(), (body.filter or {}).get("or"))
-        found: dict[str, Any] = {"entityName": body.entity, "aspectName": body.aspect, "limit": body.limit or 10_000}
-        found["values"] = [{"aspect": {"value": json.dumps(one), "contentType": "application/json"}} for one in values]
-        return json_reply({"value": found})
