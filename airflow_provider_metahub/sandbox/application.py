@@ -1,13 +1,14 @@
 """From a request to its reply: who may ask, and which route answers."""
 
-import hmac
 import logging
 import re
 from urllib.parse import unquote
 
+from airflow_provider_metahub.sandbox.access import Access
 from airflow_provider_metahub.sandbox.events.feed import Feed
 from airflow_provider_metahub.sandbox.faults import Fault, Faults
-from airflow_provider_metahub.sandbox.graphql.resolvers import GraphQl
+from airflow_provider_metahub.sandbox.graphql.route import graphql_route
+from airflow_provider_metahub.sandbox.indexing import Indexer
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, error_reply, json_reply
 from airflow_provider_metahub.sandbox.options import Options
 from airflow_provider_metahub.sandbox.page.routes import Page
@@ -22,23 +23,24 @@ from airflow_provider_metahub.sandbox.writer import Writer
 log = logging.getLogger(__name__)
 
 _LOOPBACK = re.compile(r"(https?://)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
-_NEEDS_TOKEN = ("/aspects", "/entities", "/openapi/", "/api/")
 _UNAUTHORIZED = b"<html><body><h2>HTTP ERROR 401 Unauthorized to perform this action.</h2></body></html>"
 
 
 class Application:
     def __init__(self, options: Options, writer: Writer, feed: Feed) -> None:
         self.faults = Faults()
+        self.access = Access(options)
         self.requests: list[Request] = []
         self._options = options
         tracing = Tracing(writer.store)
+        indexer = Indexer(writer.store, options.index_lag_seconds)
         routes: list[Route] = [
-            *Reads(writer.store).routes(),
+            *Reads(writer.store, indexer).routes(),
             *RestLi(writer, options).routes(),
             *OpenApi(writer, tracing).routes(),
             *tracing.routes(),
             *Poll(feed, options).routes(),
-            *GraphQl(writer).routes(),
+            graphql_route(writer, indexer, self.access, options.release),
             *Registry(options).routes(),
             *Page(writer.store, options.base_path).routes(),
             ("GET", "/config", self._config),
@@ -57,24 +59,17 @@ class Application:
 
     def handle(self, request: Request) -> Reply:
         try:
-            return self._refusal(request) or self._route(request)
+            _check_origin(request)
+            self.access.check(request)
+            return self._route(request)
         except HttpError as error:
+            if error.status == 401 and not request.path.startswith("/schema-registry/"):
+                return Reply(401, _UNAUTHORIZED, "text/html")
             return error_reply(request, error.status, str(error))
         except Exception as error:
             # The request boundary: as on DataHub, whatever a handler did not foresee is a 500.
             log.exception("The sandbox failed on %s %s", request.method, request.path)
             return error_reply(request, 500, f"{type(error).__name__}: {error}")
-
-    def _refusal(self, request: Request) -> Reply | None:
-        # A web page can reach loopback too, through a name of its own or with a cross-site form.
-        names = (request.headers.get("Host", ""), request.headers.get("Origin", "localhost"))
-        if not all(_LOOPBACK.fullmatch(name) for name in names):
-            return error_reply(request, 403, "The sandbox answers only to 127.0.0.1 and localhost")
-        if self._options.token and request.path.startswith(_NEEDS_TOKEN):
-            expected = f"Bearer {self._options.token.get_secret_value()}"
-            if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), expected.encode()):
-                return Reply(401, _UNAUTHORIZED, "text/html")
-        return None
 
     def _route(self, request: Request) -> Reply:
         target = f"{request.path}?action={request.query['action']}" if "action" in request.query else request.path
@@ -100,3 +95,10 @@ class Application:
                 "managedIngestion": {"enabled": False, "defaultCliVersion": self._options.version.lstrip("v")},
             }
         )
+
+
+def _check_origin(request: Request) -> None:
+    # A web page can reach loopback too, through a name of its own or with a cross-site form.
+    names = (request.headers.get("Host", ""), request.headers.get("Origin", "localhost"))
+    if not all(_LOOPBACK.fullmatch(name) for name in names):
+        raise HttpError(403, "The sandbox answers only to 127.0.0.1 and localhost")

@@ -8,6 +8,7 @@ from airflow_provider_metahub.sandbox.store import Json, Store
 
 _CONDITIONS: dict[str, Callable[[str, str], bool]] = {
     "EQUAL": lambda found, wanted: found == wanted,
+    "IN": lambda found, wanted: found == wanted,
     "IEQUAL": lambda found, wanted: found.lower() == wanted.lower(),
     "CONTAIN": lambda found, wanted: wanted.lower() in found.lower(),
     "START_WITH": lambda found, wanted: found.lower().startswith(wanted.lower()),
@@ -30,12 +31,14 @@ def matches(alternatives: list[Json] | None, values_of: Callable[[str], Iterable
     )
 
 
-def select_series(store: Store, urn: str, name: str, query: Json, alternatives: list[Json] | None) -> list[Json]:
-    """Values within the query's `startTimeMillis`, `endTimeMillis` and `limit`, newest first."""
+def select_series(
+    store: Store, urn: str, name: str, query: Json, alternatives: list[Json] | None, order: str = "timestampMillis"
+) -> list[Json]:
+    """Values within the query's `startTimeMillis`, `endTimeMillis` and `limit`, the highest `order` first."""
     start, end, limit = query.get("startTimeMillis"), query.get("endTimeMillis"), query.get("limit")
     return [
         value
-        for value, _, _ in store.series(urn, name)
+        for value, _, _ in sorted(store.series(urn, name), key=lambda stored: -stored.value[order])
         if (start is None or value["timestampMillis"] >= start)
         and (end is None or value["timestampMillis"] <= end)
         and matches(alternatives, _fields_of(value))

@@ -31,6 +31,7 @@ class Options(Config):
     older: bool = False
     lowercase_dataset_names: bool = False
     custom_aspects: frozenset[str] = frozenset()
+    index_lag_seconds: float = Field(0, ge=0)
     log_requests: bool = True
     kafka: str | None = None
     topics: dict[Topic, str] = {}

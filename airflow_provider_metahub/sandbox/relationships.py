@@ -31,6 +31,7 @@ _FIELDS |= {
     "domains": {"domains": "AssociatedWith"},
     "container": {"container": "IsPartOf"},
 }
+EDGE_ASPECTS = frozenset(_FIELDS)
 _URN_KEYS = ("destinationUrn", "dataset", "owner", "tag", "urn", "string")
 
 

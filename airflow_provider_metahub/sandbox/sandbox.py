@@ -98,6 +98,10 @@ class Sandbox(Closing):
         """The changes that were not stored although their sender saw no error."""
         return list(self._writer.dropped)
 
+    def add_token(self, *privileges: str) -> str:
+        """The token of a new user who has only these privileges. `EDIT_ENTITY:dataJob` holds for one entity type."""
+        return self._application.access.add_token(privileges)
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Accept asynchronous writes, but apply them only when the block ends."""

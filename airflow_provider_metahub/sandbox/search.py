@@ -1,14 +1,19 @@
 """What search sees of an entity."""
 
+import base64
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
 from airflow_provider_metahub.model.catalogue import ENTITY_ASPECTS
+from airflow_provider_metahub.sandbox.criteria import matches
 from airflow_provider_metahub.sandbox.defaults import key_of, platform_of
+from airflow_provider_metahub.sandbox.messages import HttpError
 from airflow_provider_metahub.sandbox.store import Json, Store, entity_type_of
 
+_MAX_PAGE = 10_000
 # Filter fields that list URNs: the aspect, its array, and the key of the URN in each element.
 _LISTS = {
     "tags": ("globalTags", "tags", "tag"),
@@ -27,12 +32,12 @@ _SCALARS = {
 
 
 class Document:
-    """Reads aspects only as they are asked for."""
+    """Reads aspects only as they are asked for. `more` are fields that a search adds."""
 
-    def __init__(self, store: Store, urn: str) -> None:
+    def __init__(self, store: Store, urn: str, **more: object) -> None:
         self.urn = urn
         self.entity_type = entity_type_of(urn)
-        self._store = store
+        self._store, self._more = store, more
         self._aspects: dict[str, Json] = {}
 
     def aspect(self, name: str) -> Json:
@@ -82,8 +87,34 @@ class Document:
         elif field in ("urn", "platform"):
             found = getattr(self, field)
         else:
-            found = key_of(self.urn).get(field) or self.properties.get(field)
+            found = (self.properties | key_of(self.urn) | self._more).get(field)
         return found if isinstance(found, list) else [found]
+
+
+def urns_of(store: Store, entity_types: Iterable[str]) -> list[str]:
+    return sorted({urn for entity_type in entity_types for urn in store.urns(entity_type)})
+
+
+def find(
+    documents: Iterable[Document], query: str, alternatives: list[Json] | None, with_removed: bool = False
+) -> list[str]:
+    words = words_of(query)
+    return [
+        each.urn
+        for each in documents
+        if (with_removed or not each.is_removed) and each.has_words(words) and matches(alternatives, each.values_of)
+    ]
+
+
+def scroll(urns: list[str], scroll_id: str | None, count: int) -> tuple[list[str], str | None]:
+    """A page of sorted URNs, and the id of the next. As on DataHub, a full page has one even when nothing follows."""
+    try:
+        after = base64.b64decode(scroll_id or "").decode()
+    except ValueError:
+        raise HttpError(400, "The scroll id is not valid") from None
+    count = min(count, _MAX_PAGE)
+    page = [urn for urn in urns if urn > after][:count]
+    return page, base64.b64encode(page[-1].encode()).decode() if page and len(page) == count else None
 
 
 def words_of(query: str) -> list[str]:

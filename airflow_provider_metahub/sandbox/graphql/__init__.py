@@ -1,1 +1,1 @@
-"""The part of DataHub's GraphQL API that ingestion, search and the circuit breakers use."""
+"""The part of DataHub's GraphQL API that its pages, search, the circuit breakers and `metahub check` use."""

@@ -8,6 +8,7 @@ import msgspec
 from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, KEY_ASPECTS, TIMESERIES_ASPECTS
 from airflow_provider_metahub.sandbox.criteria import select_series
+from airflow_provider_metahub.sandbox.indexing import Indexer
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, bad_request, json_reply
 from airflow_provider_metahub.sandbox.store import Json, Store, Stored, entity_type_of
 
@@ -31,8 +32,8 @@ class _Series(msgspec.Struct, rename="camel", omit_defaults=True):
 
 
 class Reads:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, indexer: Indexer) -> None:
+        self._store, self._index = store, indexer.index
 
     def routes(self) -> list[Route]:
         return [
@@ -71,7 +72,7 @@ class Reads:
 
     def _timeseries(self, request: Request) -> Reply:
         body = request.parse(_Series)
-        values = select_series(self._store, body.urn, body.aspect, request.json(), (body.filter or {}).get("or"))
+        values = select_series(self._index(), body.urn, body.aspect, request.json(), (body.filter or {}).get("or"))
         found: dict[str, Any] = {"entityName": body.entity, "aspectName": body.aspect, "limit": body.limit or 10_000}
         found["values"] = [{"aspect": {"value": json.dumps(one), "contentType": "application/json"}} for one in values]
         return json_reply({"value": found})
@@ -103,7 +104,7 @@ class Reads:
 
     def _latest(self, urn: str, name: str) -> Stored | None:
         if name in TIMESERIES_ASPECTS:
-            return next(iter(self._store.series(urn, name)), None)
+            return next(iter(self._index().series(urn, name)), None)
         return self._store.get(urn, name)
 
 
