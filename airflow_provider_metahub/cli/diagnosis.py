@@ -4,25 +4,17 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import airflow
 from airflow.providers.common.compat.sdk import conf
 
-from airflow_provider_metahub.errors import AuthenticationError, ConfigError, MetahubError
+from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
-from airflow_provider_metahub.hooks.connection.probes import probes_of
+from airflow_provider_metahub.hooks.connection.probes import Finding, probe
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin import runtime
-from airflow_provider_metahub.transport.retries import is_outage
-
-
-class Finding(NamedTuple):
-    verdict: Literal["ok", "warn", "FAIL"]
-    subject: str
-    text: str
-    remedy: str = ""
 
 
 def diagnose_lineage() -> Iterator[Finding]:
@@ -81,22 +73,7 @@ def _connection(find: Callable[[], Any], **overrides: Any) -> Iterator[Finding]:
         yield Finding("FAIL", "connection", str(error))
         return
     yield Finding("ok", "connection", f"{connection.conn_id!r} is of type {connection.conn_type}.")
-    for subject, probe in probes_of(config):
-        try:
-            yield Finding("ok", subject, probe())
-        except MetahubError as error:
-            yield Finding("FAIL", subject, str(error), _remedy(subject, error, connection.conn_id))
-            # With no server, the token cannot be tried.
-            if subject == "server":
-                return
-
-
-def _remedy(subject: str, error: MetahubError, conn_id: str) -> str:
-    if isinstance(error, AuthenticationError) and subject == "token":
-        return f"Make a token in DataHub under Settings > Access Tokens, and enter it as the password of {conn_id!r}."
-    if is_outage(error):
-        return f"Start the {subject}, or correct its address in {conn_id!r}. Lineage waits in the outbox meanwhile."
-    return f"Correct the connection {conn_id!r}."
+    yield from probe(config, connection.conn_id, must_write=True)
 
 
 def _outbox(settings: Settings) -> Iterator[Finding]:

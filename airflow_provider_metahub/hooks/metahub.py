@@ -77,13 +77,21 @@ class MetahubHook(BaseHook):
             emitter.emit_all(items)
 
     def test_connection(self) -> tuple[bool, str]:
-        """Prove the address and the token, or the brokers, the topic and the registry. Nothing is written."""
-        from airflow_provider_metahub.hooks.connection.probes import probes_of
+        """Prove the address and the token, or the brokers, the topic and the registry. Nothing is written.
 
+        Privileges that the token lacks are named and are no failure, since a connection may be meant only for reading.
+        """
+        from airflow_provider_metahub.hooks.connection.probes import probe
+
+        texts = []
         try:
-            return True, " ".join(probe() for _, probe in probes_of(self._settings))
+            for finding in probe(self._settings, self.conn_id, must_write=False):
+                if finding.verdict == "FAIL":
+                    return False, finding.text
+                texts.append(finding.text)
         except MetahubError as error:
             return False, str(error)
+        return True, " ".join(texts)
 
     @property
     def _settings(self) -> RestConfig | KafkaEmitterConfig:

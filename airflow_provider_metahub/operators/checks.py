@@ -1,4 +1,4 @@
-"""Circuit breakers that fail at once, and the options that they share with the sensors, which wait instead."""
+"""Circuit breakers that fail, and the options that they share with the sensors, which wait instead."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -22,6 +22,7 @@ class CheckTask(BaseOperator):
         conn_id: str = "metahub_default",
         datahub_rest_conn_id: str | None = None,
         time_delta: timedelta | None = None,
+        index_lag: timedelta | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -29,6 +30,7 @@ class CheckTask(BaseOperator):
         self.conn_id = conn_id
         self.datahub_rest_conn_id = datahub_rest_conn_id
         self.time_delta = time_delta
+        self.index_lag = index_lag
 
     @property
     def _conn_id(self) -> str:
@@ -49,7 +51,7 @@ class CheckTask(BaseOperator):
 
 class AssertionTask(CheckTask):
     check_kind = "assertion"
-    check_fields = ("urn", "time_delta", "check_last_assertion_time")
+    check_fields = ("urn", "time_delta", "index_lag", "check_last_assertion_time")
     template_fields: Sequence[str] = ("urn", "conn_id", "datahub_rest_conn_id")
 
     def __init__(self, *, check_last_assertion_time: bool = True, **kwargs: Any) -> None:
@@ -59,7 +61,7 @@ class AssertionTask(CheckTask):
 
 class OperationTask(CheckTask):
     check_kind = "operation"
-    check_fields = ("urn", "time_delta", "partition", "source_type", "operation_type")
+    check_fields = ("urn", "time_delta", "index_lag", "partition", "source_type", "operation_type")
     template_fields: Sequence[str] = (*AssertionTask.template_fields, "partition", "source_type", "operation_type")
 
     def __init__(
@@ -84,7 +86,7 @@ class _CheckOperator(CheckTask):
             return True
         check = self._check()
         with require_client(read_connection(find_connection(self._conn_id)), self._conn_id) as client:
-            if obstacles := check.obstacles(client):
+            if obstacles := check.obstacles(client, final=True):
                 raise AirflowException("; ".join(obstacles))
         return True
 
@@ -96,6 +98,7 @@ class AssertionCheckOperator(AssertionTask, _CheckOperator):
     :param conn_id: a `metahub_rest` connection; `datahub_rest_conn_id` is another name for it.
     :param check_last_assertion_time: count only results that are newer than the dataset's last operation.
     :param time_delta: otherwise, or if it has no operation, how old a result may be. One day by default.
+    :param index_lag: how long DataHub may take to show a result, which the task waits out. 10 seconds by default.
     """
 
 
@@ -107,4 +110,5 @@ class OperationCheckOperator(OperationTask, _CheckOperator):
     :param partition: count only operations on this partition (templated).
     :param source_type: count only DATA_PROCESS or DATA_PLATFORM operations (templated).
     :param operation_type: count only operations of this type, such as INSERT (templated).
+    :param index_lag: how long DataHub may take to show an operation, which is waited out before failing. 10 seconds.
     """

@@ -1,4 +1,4 @@
-"""Circuit breakers that wait. The check operators fail at once instead."""
+"""Circuit breakers that wait. The check operators fail instead."""
 
 from typing import Any
 

@@ -1,27 +1,30 @@
 """Whether a dataset is fit to be read, by its operations and assertions. Each check gives the reason why not."""
 
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from airflow_provider_metahub.config import Config
+from airflow_provider_metahub.errors import RejectedError
 from airflow_provider_metahub.model.urns import validate_urn
 from airflow_provider_metahub.transport.client import MetahubClient
 from airflow_provider_metahub.transport.deadline import Deadline
+from airflow_provider_metahub.transport.search import equal
 
-OPERATIONS_PER_PAGE = 1000
+log = logging.getLogger(__name__)
+
 ASSERTIONS_PER_PAGE = 200
 
-_OPERATIONS = """
-query operations($urn: String!, $start: Long, $end: Long, $limit: Int, $filter: FilterInput) {
-  dataset(urn: $urn) {
-    operations(startTimeMillis: $start, endTimeMillis: $end, limit: $limit, filter: $filter) {
-      timestampMillis lastUpdatedTimestamp partition
-    }
-  }
+_STATUS = "query status($urn: String!) { dataset(urn: $urn) { status { removed } } }"
+_PRIVILEGES = "query privileges($urn: String!) { dataset(urn: $urn) { privileges { canViewDatasetOperations } } }"
+# The server sorts by the time of the change, so the first is the latest, in whatever order they were reported.
+_LAST_CHANGE = """
+query lastChange($urn: String!, $since: Long, $filter: FilterInput) {
+  dataset(urn: $urn) { operations(limit: 1, startTimeMillis: $since, filter: $filter) { lastUpdatedTimestamp } }
 }"""
 _ASSERTIONS = """
 query assertions($urn: String!, $start: Int, $count: Int, $since: Long) {
@@ -42,10 +45,14 @@ _OperationType = Literal["INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP"
 
 
 class Check(Config):
-    """A condition that each of some datasets has to meet."""
+    """A condition that each of some datasets has to meet. DataHub shows a write only after `index_lag`."""
+
+    # Whether a write that does not show yet can turn a pass into a block.
+    can_relapse: ClassVar[bool] = False
 
     urn: tuple[str, ...]
     time_delta: timedelta = Field(timedelta(days=1), gt=timedelta(0))
+    index_lag: timedelta = Field(timedelta(seconds=10), ge=timedelta(0), le=timedelta(minutes=1))
 
     @field_validator("urn", mode="before")
     @classmethod
@@ -60,10 +67,26 @@ class Check(Config):
                 raise ValueError(f"{urn} is not the URN of a dataset")
         return urns
 
-    def obstacles(self, client: MetahubClient, deadline: Deadline | None = None) -> list[str]:
-        """One sentence for each dataset that does not meet the condition."""
+    def obstacles(self, client: MetahubClient, deadline: Deadline | None = None, *, final: bool = False) -> list[str]:
+        """One sentence for each dataset that does not meet the condition.
+
+        A pass that may relapse is given only by a second look after the lag. So is a block, if that is `final`.
+        """
+        lag = Deadline(self.index_lag.total_seconds())
+        found = self._look(client, deadline)
+        if self.index_lag and (final if found else self.can_relapse):
+            log.info("Looking again in %.0f s, when the catalog shows all that was written until now", lag.remaining)
+            lag.sleep(lag.remaining)
+            found = self._look(client, deadline)
+        return found
+
+    def _look(self, client: MetahubClient, deadline: Deadline | None) -> list[str]:
         window_ms = max(0, int((time.time() - self.time_delta.total_seconds()) * 1000))
-        reasons = {urn: self._obstacle(_Dataset(client, urn, deadline), window_ms) for urn in self.urn}
+        datasets = {urn: _Dataset(client, urn, deadline) for urn in self.urn}
+        reasons = {
+            urn: "is soft-deleted" if dataset.is_removed() else self._obstacle(dataset, window_ms)
+            for urn, dataset in datasets.items()
+        }
         return [f"{urn} {reason}" for urn, reason in reasons.items() if reason]
 
     def _obstacle(self, dataset: "_Dataset", window_ms: int) -> str | None:
@@ -79,11 +102,11 @@ class OperationCheck(Check):
 
     def _obstacle(self, dataset: "_Dataset", window_ms: int) -> str | None:
         types = {"sourceType": self.source_type, "operationType": self.operation_type}
-        for operation in dataset.operations(window_ms, {field: value for field, value in types.items() if value}):
-            # An old change may have been reported only now.
-            is_recent = (operation["lastUpdatedTimestamp"] or 0) >= window_ms
-            if is_recent and (not self.partition or operation["partition"] == self.partition):
-                return None
+        fields = {
+            field: value for field, value in {**types, "partitionSpec.partition": self.partition}.items() if value
+        }
+        if (changed_ms := dataset.last_change_ms(fields, window_ms)) is not None and changed_ms >= window_ms:
+            return None
         asked = ", ".join(f"{key} {value}" for key, value in {**types, "partition": self.partition}.items() if value)
         return f"has had no operation{asked and f' with {asked}'} since {_shown(window_ms)}"
 
@@ -91,10 +114,12 @@ class OperationCheck(Check):
 class AssertionCheck(Check):
     """Of the assertions that ran since the last change, or within `time_delta`, one passed and none did not."""
 
+    can_relapse = True
+
     check_last_assertion_time: bool = True
 
     def _obstacle(self, dataset: "_Dataset", window_ms: int) -> str | None:
-        changed_ms = dataset.last_change_ms() if self.check_last_assertion_time else None
+        changed_ms = dataset.last_change_ms({}) if self.check_last_assertion_time else None
         results = dict(dataset.latest_results(changed_ms or window_ms))
         if bad := [f"{urn} ({result})" for urn, result in results.items() if result in ("FAILURE", "ERROR")]:
             return f"has assertions that did not pass: {', '.join(bad)}"
@@ -113,23 +138,20 @@ class _Dataset:
         self._urn = urn
         self._deadline = deadline
 
-    def last_change_ms(self) -> int | None:
-        """The latest change among the newest reports, which need not have come in order."""
-        reports = self._read("operations", _OPERATIONS, limit=OPERATIONS_PER_PAGE) or []
-        return max((report["lastUpdatedTimestamp"] or 0 for report in reports), default=None)
+    def is_removed(self) -> bool:
+        return bool((self._read("status", _STATUS) or {}).get("removed"))
 
-    def operations(self, start_ms: int, fields: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-        """Those reported since then, newest first. The last of a page comes again on the next."""
-        criteria = [{"field": field, "values": [value]} for field, value in fields.items()]
-        query = {"start": start_ms, "limit": OPERATIONS_PER_PAGE, "filter": {"and": criteria} if criteria else None}
-        end_ms = None
-        while True:
-            page = self._read("operations", _OPERATIONS, end=end_ms, **query) or []
-            yield from page
-            if len(page) < OPERATIONS_PER_PAGE:
-                return
-            # Time is the only handle for paging, so step over a millisecond that fills a page by itself.
-            end_ms = min(page[-1]["timestampMillis"], page[0]["timestampMillis"] - 1)
+    def last_change_ms(self, fields: Mapping[str, str], since_ms: int | None = None) -> int | None:
+        """Of the operations that have these fields and were reported since then."""
+        wanted = {"and": equal(fields)} if fields else None
+        if found := self._read("operations", _LAST_CHANGE, since=since_ms, filter=wanted):
+            return int(found[0]["lastUpdatedTimestamp"])
+        # A token that may not see operations gets none, and no error.
+        if not (self._read("privileges", _PRIVILEGES) or {}).get("canViewDatasetOperations"):
+            raise RejectedError(
+                f"the token lacks VIEW_DATASET_OPERATIONS, so it cannot see when {self._urn} changed", 403
+            )
+        return None
 
     def latest_results(self, since_ms: int) -> Iterator[tuple[str, str | None]]:
         """The URN and the newest result of each assertion that has run since then."""

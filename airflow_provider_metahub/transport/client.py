@@ -9,14 +9,14 @@ import msgspec
 from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import RejectedError
-from airflow_provider_metahub.model.catalogue import TIMESERIES_ASPECTS
+from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASPECTS
 from airflow_provider_metahub.model.records import Aspect
-from airflow_provider_metahub.model.urns import Urn, make_data_platform_urn, make_dataplatform_instance_urn
+from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.model.validation import parse_json
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, Expected, HttpSession
 from airflow_provider_metahub.transport.routes import path_segment
-from airflow_provider_metahub.transport.search import SCROLL_QUERY, graphql_type
+from airflow_provider_metahub.transport.search import FOUND_BY_GRAPHQL, SCROLL_QUERY, equal, graphql_type, search_filter
 from airflow_provider_metahub.transport.server import ServerInfo, check_token, entity_exists, inspect_server
 from airflow_provider_metahub.transport.settings import HttpConfig, RestConfig
 
@@ -44,9 +44,15 @@ class _GraphQLReply(msgspec.Struct):
             raise ValueError("it has neither data nor errors")
 
 
+class _Scroll(msgspec.Struct, rename="camel"):
+    entities: list[dict[str, Any]]
+    scroll_id: str | None = None
+
+
 _ASPECT = Expected("an aspect", aspect=Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)])
 _ENTITIES = Expected("entities", list[dict[str, str | _Versioned | None]])
 _TIMESERIES = Expected("timeseries values", value=dict[str, Any])
+_SCROLL = Expected("search results", value=_Scroll)
 _GRAPHQL = Expected("GraphQL's data or errors", _GraphQLReply)
 
 
@@ -123,7 +129,7 @@ class MetahubClient(Closing):
     ) -> A | None:
         """The newest value whose fields equal `filters`. It comes from the search index, which lags writes."""
         body = {"urn": urn, "entity": Urn.parse(urn).entity_type, "aspect": aspect_type.ASPECT_NAME, "limit": 1}
-        query = body | {"filter": {"or": [{"and": _equal(filters or {})}]}}
+        query = body | {"filter": {"or": [{"and": equal(filters or {})}]}}
         reply = self.session.request(
             "POST", "/aspects?action=getTimeseriesAspectValues", json=query, expect=_TIMESERIES
         )
@@ -141,28 +147,14 @@ class MetahubClient(Closing):
         page_size: int = 1000,
     ) -> Iterator[str]:
         """Yield the URNs that match and are not soft-deleted, fetching pages as they are needed."""
-        filters = {"origin": env.upper()} if env else {}
-        if platform:
-            filters["platform.keyword"] = make_data_platform_urn(platform)
-        if platform_instance:
-            if not platform:
-                raise ValueError("platform_instance needs platform")
-            filters["platformInstance"] = make_dataplatform_instance_urn(platform, platform_instance)
-        present = {"field": "removed", "values": ["true"], "condition": "EQUAL", "negated": True}
-        variables = {
-            "types": [
-                graphql_type(name) for name in ([entity_types] if isinstance(entity_types, str) else entity_types)
-            ],
-            "query": query,
-            "orFilters": [{"and": [*_equal(filters), present]}],
-            "batchSize": page_size,
-        }
-        scroll_id = None
-        while True:
-            page = self.graphql(SCROLL_QUERY, variables | {"scrollId": scroll_id})["scrollAcrossEntities"]
-            yield from (result["entity"]["urn"] for result in page["searchResults"])
-            if not (scroll_id := page["nextScrollId"]):
-                return
+        types = [entity_types] if isinstance(entity_types, str) else list(entity_types)
+        alternatives = search_filter(platform, platform_instance, env)
+        others = [name for name in types if name in KEY_ASPECTS and name not in FOUND_BY_GRAPHQL]
+        if (usual := [graphql_type(name) for name in types if name not in others]) or not others:
+            yield from self._scroll({"types": usual, "query": query, "orFilters": alternatives, "count": page_size})
+        if others:
+            body = {"entities": others, "input": query, "filter": {"or": alternatives}, "count": page_size}
+            yield from self._scroll_by_restli(body | {"keepAlive": "5m"})
 
     def graphql(
         self, query: str, variables: Mapping[str, Any] | None = None, deadline: Deadline | None = None
@@ -176,6 +168,14 @@ class MetahubClient(Closing):
         data: dict[str, Any] = reply.data
         return data
 
+    def _scroll(self, given: dict[str, Any]) -> Iterator[str]:
+        while given.get("scrollId", True):
+            page = self.graphql(SCROLL_QUERY, {"input": given})["scrollAcrossEntities"]
+            yield from (result["entity"]["urn"] for result in page["searchResults"])
+            given["scrollId"] = page["nextScrollId"]
 
-def _equal(filters: Mapping[str, str]) -> list[dict[str, Any]]:
-    return [{"field": field, "values": [value], "condition": "EQUAL"} for field, value in filters.items()]
+    def _scroll_by_restli(self, body: dict[str, Any]) -> Iterator[str]:
+        while body.get("scrollId", True):
+            page = self.session.request("POST", "/entities?action=scrollAcrossEntities", json=body, expect=_SCROLL)
+            yield from (result["entity"] for result in page.value.value.entities)
+            body["scrollId"] = page.value.value.scroll_id

@@ -19,6 +19,12 @@ class ServerInfo:
     lowercases_dataset_names: bool = False
 
     @property
+    def release(self) -> tuple[int, int] | None:
+        """None for Cloud, which numbers its releases separately, and for a build that has no number."""
+        found = None if self.is_cloud else re.match(r"v?(?!0\.0\.)(\d+)\.(\d+)\.", self.version or "")
+        return (int(found[1]), int(found[2])) if found else None
+
+    @property
     def supports_openapi(self) -> bool:
         """Whether OpenAPI writes and tracing exist. Cloud numbers its releases separately."""
         found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", self.version or "")

@@ -10,6 +10,7 @@ from airflow_provider_metahub.sandbox import Sandbox
 from scripts.servers.processes import free_ports
 from tests.delivery.sinks import write_all
 from tests.support.records import ORDERS, described, description
+from tests.support.tokens import limited
 from tests.support.wire import unique_topics
 from tests.transport.kafka.target import Target
 
@@ -57,6 +58,12 @@ def test_testing_proves_the_address_and_the_token(hook):
             passed, message = hook(**fields).test_connection()
             assert not passed and words in message and "-token" not in message
         assert sandbox.urns() == []
+
+
+def test_testing_names_the_privileges_that_a_readers_token_lacks_and_passes(hook, catalog):
+    with limited(catalog, role="Reader") as reader:
+        passed, message = hook(host=reader.url, password=reader.token).test_connection()
+    assert passed and "To write lineage, the token lacks EDIT_ENTITY" in message
 
 
 def test_one_kafka_connection_writes_and_reads_events(hook, kafka):

@@ -4,13 +4,15 @@ from datetime import timedelta
 import pytest
 
 from airflow_provider_metahub.errors import ConfigError
-from airflow_provider_metahub.model import aspects
-from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import MetahubClient, checks
 from airflow_provider_metahub.transport.checks import AssertionCheck, OperationCheck
-from tests.sensors.catalog import Catalog, hours_ago, operation
+from tests.sensors.catalog import hours_ago
+from tests.support import pages
+from tests.support.assertions import assertion_info, assertion_result
+from tests.support.catalog import open_catalog
 from tests.support.official import run_official_python
 from tests.support.records import table
+from tests.support.wire import operation, proposal
 
 # name: (hours since each change, the results of each assertion, options, whether it passes)
 ASSERTION_CASES = {
@@ -48,23 +50,53 @@ OPERATION_CASES = {
 
 
 @pytest.fixture(scope="module")
-def catalog():
-    with Sandbox() as sandbox:
-        catalog = Catalog(sandbox)
+def catalog(played):
+    with open_catalog(played) as catalog:
         for name, (changes, assertions, _, _) in ASSERTION_CASES.items():
-            for hours in changes:
-                catalog.change(table(name), hours)
-            for results in assertions:
-                catalog.assertion(table(name), *results)
+            write(catalog, name, [{"hours": hours} for hours in changes], assertions)
         for name, (operations, _, _) in OPERATION_CASES.items():
-            for fields in operations:
-                catalog.change(table(name), **fields)
+            write(catalog, name, operations, [])
+        for name, (changes, assertions, _, _) in ASSERTION_CASES.items():
+            wait_until_shown(catalog, name, len(changes), assertions)
+        for name, (operations, _, _) in OPERATION_CASES.items():
+            wait_until_shown(catalog, name, len(operations), [])
         yield catalog
 
 
-def obstacles(catalog, check, urn, **options):
-    with MetahubClient(catalog.sandbox.url) as client:
-        return check.parse({"urn": urn, **options}, "test").obstacles(client)
+def write(catalog, name, changes, assertions):
+    """`assertions` has a list of `(result, hours ago)` for each. Returns their URNs."""
+    dataset = catalog.dataset(name)
+    records = [change(dataset, **fields) for fields in changes]
+    urns = [catalog.urn("assertion", f"{name}{number}") for number in range(len(assertions))]
+    for urn, results in zip(urns, assertions, strict=True):
+        records.append(assertion_info(urn, dataset))
+        records += [assertion_result(urn, dataset, result, hours_ago(hours)) for result, hours in results]
+    assert not records or catalog.send(*records).status == 200
+    return urns
+
+
+def change(dataset, hours=0, reported_hours=None, partition=None, **fields):
+    fields |= {"partitionSpec": {"partition": partition}} if partition else {}
+    times = operation(hours_ago(reported_hours or hours), lastUpdatedTimestamp=hours_ago(hours), **fields)
+    return proposal(dataset, "operation", times)
+
+
+def wait_until_shown(catalog, name, changes, assertions):
+    def counts():
+        urns = sorted(pages.assertions(catalog, dataset))
+        return len(catalog.timeseries(dataset, "operation")), [
+            len(catalog.timeseries(urn, "assertionRunEvent")) for urn in urns
+        ]
+
+    dataset = catalog.dataset(name)
+    pages.shows(catalog, counts, (changes, list(map(len, assertions))))
+
+
+def obstacles(catalog, check, *names, **options):
+    with MetahubClient(**catalog.rest) as client:
+        return check.parse({"urn": list(map(catalog.dataset, names)), "index_lag": 0, **options}, "test").obstacles(
+            client
+        )
 
 
 @pytest.mark.parametrize("name", [*ASSERTION_CASES, *OPERATION_CASES])
@@ -72,17 +104,19 @@ def test_verdicts(catalog, name):
     check = AssertionCheck if name in ASSERTION_CASES else OperationCheck
     *_, options, passes = (ASSERTION_CASES | OPERATION_CASES)[name]
 
-    assert (not obstacles(catalog, check, table(name), **options)) == passes
+    assert (not obstacles(catalog, check, name, **options)) == passes
 
 
 @pytest.mark.service
-def test_the_official_circuit_breakers_differ_only_in_passing_an_error(catalog):
+@pytest.mark.newest_sandbox
+def test_the_official_circuit_breakers_differ_only_in_passing_an_error(catalog, monkeypatch):
     script = """
-import json, sys
+import json, os, sys
 from datahub.api import circuit_breaker as official
 verdicts = {}
 for name, kind, urn, options in json.loads(sys.argv[2]):
     config = {"datahub_host": sys.argv[1], "time_delta": options.pop("time_delta", 86400)}
+    config["datahub_token"] = os.environ["CATALOG_TOKEN"] or None
     if "check_last_assertion_time" in options:
         config["verify_after_last_update"] = options.pop("check_last_assertion_time")
     breaker = getattr(official, f"{kind}CircuitBreaker")(getattr(official, f"{kind}CircuitBreakerConfig")(**config))
@@ -91,56 +125,60 @@ print(json.dumps(verdicts))
 """
     cases = ASSERTION_CASES | OPERATION_CASES
     asked = [
-        (name, "Assertion" if name in ASSERTION_CASES else "Operation", table(name), case[-2])
+        (name, "Assertion" if name in ASSERTION_CASES else "Operation", catalog.dataset(name), case[-2])
         for name, case in cases.items()
     ]
 
-    official = json.loads(run_official_python(script, catalog.sandbox.url, json.dumps(asked)).stdout)
+    monkeypatch.setenv("CATALOG_TOKEN", catalog.token or "")
+    official = json.loads(run_official_python(script, catalog.url, json.dumps(asked)).stdout)
 
     assert [name for name, case in cases.items() if official[name] != case[-1]] == ["one_of_two_erred"]
 
 
 def test_every_dataset_that_blocks_is_named_with_its_reason(catalog):
-    erring = catalog.assertion(table("erring"), ("ERROR", 1))
+    erring, changed = catalog.dataset("one_of_two_erred"), catalog.dataset("before_the_change")
 
-    found = obstacles(catalog, AssertionCheck, [table("erring"), table("passed"), table("before_the_change")])
+    found = obstacles(catalog, AssertionCheck, "one_of_two_erred", "passed", "before_the_change")
 
-    assert found[0] == f"{table('erring')} has assertions that did not pass: {erring} (ERROR)"
-    assert found[1].startswith(f"{table('before_the_change')} has had no successful assertion since its last change at")
+    assert (
+        found[0]
+        == f"{erring} has assertions that did not pass: {catalog.urn('assertion', 'one_of_two_erred1')} (ERROR)"
+    )
+    assert found[1].startswith(f"{changed} has had no successful assertion since its last change at")
     assert len(found) == 2
 
 
 def test_a_late_report_of_an_old_change_does_not_revive_an_old_result(catalog):
-    urn = table("late_report")
-    catalog.change(urn, hours=2)
-    catalog.change(urn, hours=5, reported_hours=1)
-    catalog.assertion(urn, ("SUCCESS", 3))
+    write(catalog, "late", [{"hours": 2}, {"hours": 5, "reported_hours": 1}], results := [[("SUCCESS", 3)]])
+    wait_until_shown(catalog, "late", 2, results)
 
-    assert obstacles(catalog, AssertionCheck, urn)
+    assert obstacles(catalog, AssertionCheck, "late")
 
 
 def test_a_failure_is_found_beyond_a_page_of_deleted_assertions(catalog, monkeypatch):
     monkeypatch.setattr(checks, "ASSERTIONS_PER_PAGE", 2)
-    urn = table("many_assertions")
-    *deleted, last = sorted(catalog.assertion(urn, ("FAILURE", 1)) for _ in range(5))
-    catalog.write(*((assertion, aspects.Status(removed=True)) for assertion in deleted))
+    *deleted, last = write(catalog, "many", [], results := [[("FAILURE", 1)]] * 5)
+    wait_until_shown(catalog, "many", 0, results)
+    catalog.send(*(proposal(urn, "status", {"removed": True}) for urn in deleted))
 
-    assert obstacles(catalog, AssertionCheck, urn) == [f"{urn} has assertions that did not pass: {last} (FAILURE)"]
+    (found,) = obstacles(catalog, AssertionCheck, "many")
+
+    assert found == f"{catalog.dataset('many')} has assertions that did not pass: {last} (FAILURE)"
 
 
-def test_a_partition_is_found_beyond_the_first_page_of_operations(catalog, monkeypatch):
-    monkeypatch.setattr(checks, "OPERATIONS_PER_PAGE", 3)
-    urn, start = table("many_partitions"), hours_ago(1)
-    times = [0, 1, 1, 2, 3, 3, 3, 4]
-    catalog.write(*((urn, operation(start + ms, partition=f"p{n}")) for n, ms in enumerate(times)))
+@pytest.mark.newest_sandbox
+def test_a_partition_is_found_behind_a_thousand_later_changes_that_were_reported_sooner(catalog):
+    later = [{"hours": 3 - number / 1000, "reported_hours": 2 - number / 1000} for number in range(1001)]
+    write(catalog, "busy", [*later, {"hours": 4, "reported_hours": 0.5, "partition": "Day=1"}], [])
+    catalog.wait_for(
+        lambda: not obstacles(catalog, OperationCheck, "busy", partition="Day=1"), 5 if catalog.sandbox else 120
+    )
 
-    missing = [n for n in range(9) if obstacles(catalog, OperationCheck, urn, partition=f"p{n}")]
-
-    assert missing == [8]
+    assert obstacles(catalog, OperationCheck, "busy", partition="Day=2")
 
 
 def test_types_may_be_in_lower_case_and_empty_templates_filter_nothing(catalog):
-    assert not obstacles(catalog, OperationCheck, table("fresh"), operation_type="insert", source_type="", partition="")
+    assert not obstacles(catalog, OperationCheck, "fresh", operation_type="insert", source_type="", partition="")
 
 
 @pytest.mark.parametrize(

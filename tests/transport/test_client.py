@@ -1,72 +1,107 @@
 import pytest
 
 from airflow_provider_metahub.errors import AuthenticationError, RejectedError, WrongAddressError
-from airflow_provider_metahub.model import Proposal, make_data_flow_urn, make_dataset_urn, soft_delete
-from airflow_provider_metahub.model.aspects import DataFlowInfo, DatasetProperties, Operation, Status
-from airflow_provider_metahub.sandbox import Sandbox
-from airflow_provider_metahub.transport import MetahubClient, MetahubRestEmitter
-from tests.support.records import ORDERS, described, table
-
-ODD = make_dataset_urn("s3", "lake/café 100%?#,(x)")
-FLOW = make_data_flow_urn("airflow", "daily")
+from airflow_provider_metahub.model import make_dataset_urn
+from airflow_provider_metahub.model.aspects import DatasetProperties, Operation, Status
+from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
+from airflow_provider_metahub.model.releases import first_release
+from airflow_provider_metahub.transport import MetahubClient
+from tests.support.pages import shows
+from tests.support.wire import ORDERS, described, operation, proposal
 
 
 @pytest.fixture
-def client(sandbox):
-    with MetahubClient(sandbox.url) as client:
+def client(catalog):
+    with MetahubClient(**catalog.rest) as client:
         yield client
 
 
-@pytest.fixture
-def write(sandbox):
-    with MetahubRestEmitter(sandbox.url) as emitter:
-        yield lambda *records: emitter.emit_all(records)
+def found(catalog, urns):
+    return sorted(urn for urn in urns if catalog.prefix in urn)
 
 
-def test_one_aspect(client, write):
-    write(described("é", ODD))
-    assert client.get_aspect(ODD, DatasetProperties) == DatasetProperties(description="é")
-    assert client.get_aspect(ODD, Status) is None
+def test_one_aspect(catalog, client):
+    odd = catalog.own(make_dataset_urn("s3", f"{catalog.prefix}/café 100%?#,(x)"))
+    catalog.send(described("é", odd))
+    assert client.get_aspect(odd, DatasetProperties) == DatasetProperties(description="é")
+    assert client.get_aspect(odd, Status) is None
 
 
-def test_many_aspects_of_several_entity_types_in_few_requests(sandbox, client, write):
-    write(described("a"), described("b", table(600)), Proposal.of(FLOW, DataFlowInfo(name="daily")), soft_delete(FLOW))
-    sandbox.requests.clear()
+def test_many_aspects_of_several_entity_types_in_few_requests(catalog, client):
+    orders, late, flow = catalog.dataset(), catalog.dataset("t600"), catalog.flow()
+    catalog.send(described("a", orders), described("b", late), proposal(flow, "status", {"removed": True}))
+    urns = [orders, flow, *(orders.replace("orders", f"t{number}") for number in range(700))]
 
-    found = client.get_aspects([ORDERS, FLOW, *map(table, range(700))], [DatasetProperties, Status])
-
-    assert found == {
-        ORDERS: {"datasetProperties": DatasetProperties(description="a")},
-        table(600): {"datasetProperties": DatasetProperties(description="b")},
-        FLOW: {"status": Status(removed=True)},
+    assert client.get_aspects(urns, [DatasetProperties, Status]) == {
+        orders: {"datasetProperties": DatasetProperties(description="a")},
+        late: {"datasetProperties": DatasetProperties(description="b")},
+        flow: {"status": Status(removed=True)},
     }
-    assert len(sandbox.requests) == 2
+    if catalog.sandbox:
+        assert sum(request.path.endswith("/batchGet") for request in catalog.sandbox.requests) == 2
 
 
-def test_the_latest_timeseries_value(client, write):
-    def operation(time, kind):
-        return Operation(timestampMillis=time, lastUpdatedTimestamp=time, operationType=kind)
-
-    assert client.get_aspect(ORDERS, Operation) is None
-    write(*(Proposal.of(ORDERS, operation(*one)) for one in [(1, "INSERT"), (3, "DELETE"), (2, "INSERT")]))
-    assert client.get_aspect(ORDERS, Operation) == operation(3, "DELETE")
-    assert client.get_latest_timeseries(ORDERS, Operation, {"operationType": "INSERT"}) == operation(2, "INSERT")
-
-
-def test_existence(client, write):
-    write(soft_delete(ORDERS))
-    assert (client.exists(ORDERS), client.exists(ORDERS, include_soft_deleted=False)) == (True, False)
-    assert not client.exists(ODD)
+def test_the_latest_timeseries_value(catalog, client):
+    orders = catalog.dataset()
+    assert client.get_aspect(orders, Operation) is None
+    for time, kind in ((1, "INSERT"), (3, "DELETE"), (2, "INSERT")):
+        catalog.write(orders, "operation", operation(time, operationType=kind))
+    catalog.wait_for(lambda: len(catalog.timeseries(orders, "operation")) == 3)
+    assert client.get_aspect(orders, Operation).timestampMillis == 3
+    assert client.get_latest_timeseries(orders, Operation, {"operationType": "INSERT"}).timestampMillis == 2
 
 
-def test_search_pages_and_filters(sandbox, client, write):
-    staging = make_dataset_urn("postgres", "shop.public.orders", "DEV")
-    write(*(described("a", urn) for urn in [*map(table, range(25)), ODD, staging]), soft_delete(table(0)))
-    sandbox.requests.clear()
+def test_existence(catalog, client):
+    catalog.write(orders := catalog.dataset(), "status", {"removed": True})
+    assert (client.exists(orders), client.exists(orders, include_soft_deleted=False)) == (True, False)
+    assert not client.exists(catalog.dataset("absent"))
 
-    assert sorted(client.search(platform="postgres", env="prod", page_size=10)) == sorted(map(table, range(1, 25)))
-    assert len(sandbox.requests) == 3
-    assert list(client.search("dataset", "orders")) == [staging]
+
+def test_search_pages_and_filters(catalog, client):
+    platform = catalog.name("db")
+    removed, *tables = (catalog.dataset(f"t{number}", platform) for number in range(6))
+    staging, other = catalog.dataset("staging", platform, "DEV"), catalog.dataset("other")
+    instance = f"urn:li:dataPlatformInstance:(urn:li:dataPlatform:{platform},eu)"
+    catalog.send(
+        proposal(removed, "status", {"removed": True}),
+        *(described("Invoices" if urn == staging else "a", urn) for urn in [*tables, staging, other]),
+        proposal(
+            staging, "dataPlatformInstance", {"platform": f"urn:li:dataPlatform:{platform}", "instance": instance}
+        ),
+    )
+
+    shows(catalog, lambda: sorted(client.search(platform=platform, env="prod", page_size=2)), tables)
+    shows(catalog, lambda: list(client.search(platform=platform, platform_instance="eu")), [staging])
+    shows(catalog, lambda: list(client.search("dataset", "invoices", platform=platform)), [staging])
+
+
+def test_search_finds_the_environment_of_a_task_and_of_a_container(catalog, client):
+    job, new, old, other = catalog.job(), *(catalog.urn("container", name) for name in ("new", "old", "other"))
+    properties = {new: {"env": "QA"}, old: {"customProperties": {"instance": "QA"}}, other: {"env": "DEV"}}
+    catalog.send(
+        *(proposal(urn, "containerProperties", {"name": "a", **more}) for urn, more in properties.items()),
+        proposal(job, "dataJobInfo", {"name": "load", "type": {"string": "COMMAND"}, "env": "QA"}),
+    )
+    shows(catalog, lambda: found(catalog, client.search(["container", "dataJob"], env="qa")), [new, old, job])
+
+
+def test_search_finds_ingestion_sources_and_their_runs_beside_other_types(catalog, client):
+    source, run = catalog.urn("dataHubIngestionSource", "nightly"), catalog.urn("dataHubExecutionRequest", "run")
+    catalog.write(source, "dataHubIngestionSourceInfo", {"name": "nightly", "type": "s3", "config": {"recipe": "{}"}})
+    catalog.write(run, "dataHubExecutionRequestResult", {"status": "SUCCESS"})
+    catalog.write(tag := catalog.urn("tag", "pii"), "tagProperties", {"name": "pii"})
+    types = ["dataHubIngestionSource", "dataHubExecutionRequest", "tag"]
+    shows(
+        catalog,
+        lambda: found(catalog, client.search(types, page_size=1 if catalog.sandbox else 20)),
+        [run, source, tag],
+    )
+
+
+def test_every_type_of_entity_can_be_searched(catalog, client):
+    for entity_type in (name for name in KEY_ASPECTS if first_release(name) <= catalog.release):
+        urn = next(client.search(entity_type, page_size=1), None)
+        assert urn is None or urn.startswith(f"urn:li:{entity_type}:")
 
 
 def test_a_graphql_error_raises_although_the_status_is_200(client):
@@ -74,9 +109,11 @@ def test_a_graphql_error_raises_although_the_status_is_200(client):
         client.graphql("{ nothing }")
 
 
-def test_the_config_route_proves_no_token():
-    with Sandbox(token="right-token") as sandbox, MetahubClient(sandbox.url, "wrong-token") as client:
-        assert client.server_info().version == "v1.6.0"
+def test_the_config_route_proves_no_token(catalog):
+    if not catalog.token:
+        pytest.skip("DATAHUB_GMS_TOKEN is not set")
+    with MetahubClient(catalog.url, "wrong-token") as client:
+        assert client.server_info().release == catalog.release
         with pytest.raises(AuthenticationError):
             client.check_token()
 

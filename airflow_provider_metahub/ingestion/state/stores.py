@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import time
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,13 @@ from airflow_provider_metahub.ingestion.source import StateProviderConfig
 from airflow_provider_metahub.ingestion.state.checkpoint import ASPECT
 from airflow_provider_metahub.model import Proposal, aspects, make_data_job_urn
 from airflow_provider_metahub.model.files import read_records
+from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.settings import EmitMode, RestConfig
 
+log = logging.getLogger(__name__)
+
+_LATEST = "latestCheckpointMillis"
+_POLL_SECONDS = 0.5
 _WHERE = "source.config.stateful_ingestion.state_provider.config"
 
 
@@ -44,15 +51,32 @@ def open_store(
 
 
 class CatalogStore:
+    """Checkpoints are read from an index that lags, so the job's properties, which do not, name the latest one."""
+
     def __init__(self, server: RestConfig, job_urn: str, pipeline_name: str) -> None:
         self._server, self._job_urn, self._pipeline_name = server, job_urn, pipeline_name
+        self._loaded_ms = 0
 
     def load(self) -> dict[str, Any] | None:
         from airflow_provider_metahub.transport import MetahubClient
 
+        filters, patience = {"pipelineName": self._pipeline_name}, Deadline(self._server.retry_deadline_sec)
         with MetahubClient.from_config(self._server) as client:
-            filters = {"pipelineName": self._pipeline_name}
-            found = client.get_latest_timeseries(self._job_urn, aspects.DatahubIngestionCheckpoint, filters)
+            info = client.get_versioned({self._job_urn: ["dataJobInfo"]}).get((self._job_urn, "dataJobInfo"))
+            latest = info.value.get("customProperties", {}).get(_LATEST, "") if info else ""
+            for attempt in count():
+                found = client.get_latest_timeseries(self._job_urn, aspects.DatahubIngestionCheckpoint, filters)
+                self._loaded_ms = found.timestampMillis if found else 0
+                if not latest.isdecimal() or self._loaded_ms >= int(latest):
+                    break
+                if not patience.remaining:
+                    raise MetahubError(
+                        "the catalog does not show the last checkpoint yet. "
+                        "If it was deleted, run once with stateful_ingestion.ignore_old_state"
+                    )
+                if not attempt:
+                    log.info("Waiting until the catalog shows the last checkpoint")
+                patience.sleep(_POLL_SECONDS)
         return found.to_obj() if found else None
 
     def save(self, checkpoint: dict[str, Any]) -> None:
@@ -61,10 +85,18 @@ class CatalogStore:
         # Soft-deleted to hide it from search; dated so that it changes, or DataHub's clean-up would erase the job.
         now = {"time": int(time.time() * 1000), "actor": "urn:li:corpuser:__datahub_system"}
         hidden = Proposal.from_json(self._job_urn, "status", {"removed": True, "lifecycleLastUpdated": now})
+        # The clock of the last run may have been ahead of ours.
+        saved_ms = max(checkpoint["timestampMillis"], self._loaded_ms + 1)
+        info = {
+            "name": self._pipeline_name,
+            "type": {"string": "COMMAND"},
+            "customProperties": {_LATEST: str(saved_ms)},
+        }
         synchronous = self._server.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
         with MetahubRestEmitter.from_config(synchronous) as emitter:
             emitter.emit(hidden)
-            emitter.emit(Proposal.from_json(self._job_urn, ASPECT, checkpoint))
+            emitter.emit(Proposal.from_json(self._job_urn, ASPECT, checkpoint | {"timestampMillis": saved_ms}))
+            emitter.emit(Proposal.from_json(self._job_urn, "dataJobInfo", info))
 
 
 class FileStore:

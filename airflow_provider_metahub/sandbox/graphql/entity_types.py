@@ -1,7 +1,7 @@
 """GraphQL's two names for a type of entity: a value of `EntityType`, and an object type."""
 
-from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
 from airflow_provider_metahub.sandbox.messages import HttpError
+from airflow_provider_metahub.transport.search import FOUND_BY_GRAPHQL
 
 # What a search covers when it names no types.
 SEARCHED = (
@@ -9,17 +9,11 @@ SEARCHED = (
     "dataJob", "dataProduct", "dataset", "document", "domain", "glossaryNode", "glossaryTerm", "mlFeature",
     "mlFeatureTable", "mlModel", "mlModelGroup", "mlPrimaryKey", "notebook", "role", "schemaField", "tag",
 )  # fmt: skip
-_ALSO_FOUND = (
-    "assertion", "dataHubPolicy", "dataHubRole", "dataHubView", "dataPlatform", "dataPlatformInstance",
-    "dataProcessInstance", "erModelRelationship", "form", "metric", "ownershipType", "post", "query",
-    "semanticModel", "structuredProperty", "test",
-)  # fmt: skip
 # A search may name these, but fails on the first one that it finds.
 _NEVER_FOUND = (
     "dataContract", "dataHubAccessToken", "dataHubExecutionRequest", "dataHubIngestionSource", "dataType",
     "entityType", "incident",
 )  # fmt: skip
-FOUND = frozenset((*SEARCHED, *_ALSO_FOUND))
 
 _IRREGULAR_VALUES = {
     "ownershipType": "CUSTOM_OWNERSHIP_TYPE",
@@ -27,7 +21,9 @@ _IRREGULAR_VALUES = {
     "dataHubExecutionRequest": "EXECUTION_REQUEST",
     "dataHubIngestionSource": "INGESTION_SOURCE",
 }
-_BY_LETTERS = {_IRREGULAR_VALUES.get(name, name).upper().replace("_", ""): name for name in (*FOUND, *_NEVER_FOUND)}
+_BY_LETTERS = {
+    _IRREGULAR_VALUES.get(name, name).upper().replace("_", ""): name for name in (*FOUND_BY_GRAPHQL, *_NEVER_FOUND)
+}
 
 
 def _object_type(name: str) -> str:
@@ -36,7 +32,7 @@ def _object_type(name: str) -> str:
     return name[:upper].upper() + name[upper:] + suffix
 
 
-OBJECT_TYPES = {name: _object_type(name) for name in KEY_ASPECTS if name in FOUND}
+OBJECT_TYPES = {name: _object_type(name) for name in FOUND_BY_GRAPHQL}
 OBJECT_TYPES |= {"corpuser": "CorpUser", "dataHubExecutionRequest": "ExecutionRequest"}
 WITH_LINEAGE = (
     "Assertion", "Chart", "Dashboard", "DataFlow", "DataJob", "DataProcessInstance", "Dataset", "MLFeature",

@@ -6,10 +6,11 @@ from functools import partial, partialmethod
 
 from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.sandbox.graphql.entities import Context, page
-from airflow_provider_metahub.sandbox.graphql.entity_types import FOUND, SEARCHED, entity_type_named
+from airflow_provider_metahub.sandbox.graphql.entity_types import SEARCHED, entity_type_named
 from airflow_provider_metahub.sandbox.messages import HttpError
 from airflow_provider_metahub.sandbox.search import Document, find, scroll, urns_of
 from airflow_provider_metahub.sandbox.store import Json, entity_type_of
+from airflow_provider_metahub.transport.search import FOUND_BY_GRAPHQL
 
 
 class Query:
@@ -98,6 +99,6 @@ def _find(documents: Iterable[Document], given: Json) -> list[str]:
 
 
 def _results(urns: list[str]) -> list[Json]:
-    if unknown := next((urn for urn in urns if entity_type_of(urn) not in FOUND), None):
+    if unknown := next((urn for urn in urns if entity_type_of(urn) not in FOUND_BY_GRAPHQL), None):
         raise HttpError(500, f"A search result cannot be of the type {entity_type_of(unknown)}")
     return [{"entity": urn, "extraProperties": []} for urn in urns]

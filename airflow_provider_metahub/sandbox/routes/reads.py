@@ -10,6 +10,7 @@ from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, KEY_ASPECTS, 
 from airflow_provider_metahub.sandbox.criteria import select_series
 from airflow_provider_metahub.sandbox.indexing import Indexer
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, bad_request, json_reply
+from airflow_provider_metahub.sandbox.search import Document, find, scroll, urns_of
 from airflow_provider_metahub.sandbox.store import Json, Store, Stored, entity_type_of
 
 ROOT = "/openapi/v3/entity"
@@ -31,6 +32,14 @@ class _Series(msgspec.Struct, rename="camel", omit_defaults=True):
     filter: dict[str, list[Json]] | None = None
 
 
+class _Scroll(msgspec.Struct, rename="camel"):
+    entities: list[str]
+    input: str
+    count: int = 10
+    filter: dict[str, list[Json]] = {}
+    scroll_id: str | None = None
+
+
 class Reads:
     def __init__(self, store: Store, indexer: Indexer) -> None:
         self._store, self._index = store, indexer.index
@@ -40,6 +49,7 @@ class Reads:
             ("POST", r"/aspects\?action=getTimeseriesAspectValues", self._timeseries),
             ("GET", r"/aspects/([^/]+)", self._aspect),
             ("POST", r"/entities\?action=exists", self._exists),
+            ("POST", r"/entities\?action=scrollAcrossEntities", self._scroll),
             ("GET", r"/entitiesV2/([^/]+)", self._entity_v2),
             ("POST", rf"{ROOT}/\w+/batchGet", self._batch_get),
             ("GET", ENTITY, self._get_entity),
@@ -52,6 +62,13 @@ class Reads:
         body = request.parse(_Entity)
         hidden = not body.include_soft_delete and self._store.is_removed(body.urn)
         return json_reply({"value": self._store.exists(body.urn) and not hidden})
+
+    def _scroll(self, request: Request) -> Reply:
+        body, index = request.parse(_Scroll), self._index()
+        found = find((Document(index, urn) for urn in urns_of(index, body.entities)), body.input, body.filter.get("or"))
+        page, next_id = scroll(found, body.scroll_id, body.count)
+        shown = {"entities": [{"entity": urn} for urn in page], "numEntities": len(found), "pageSize": body.count}
+        return json_reply({"value": shown | ({"scrollId": next_id} if next_id else {})})
 
     def _aspect(self, request: Request, urn: str) -> Reply:
         name, version = request.query.get("aspect", ""), request.number("version", 0)
