@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import SecretStr
 
@@ -41,6 +42,15 @@ def connect_arguments(driver: str, password: object, options: Mapping[str, Any])
     return _CONNECT_DEFAULTS.get(driver, {}) | encoded | given | timeouts
 
 
+def connect_function(driver: str) -> Callable[..., Any]:
+    """The DB-API `connect` of a driver's module."""
+    try:
+        module = import_module(f"{__package__}.mysql_tls" if driver == "pymysql" else driver)
+    except ImportError as error:
+        raise _missing_driver(error) from None
+    return cast("Callable[..., Any]", module.connect)
+
+
 def parse_url(uri: SecretStr, option: str) -> URL:
     from sqlalchemy.engine import make_url
     from sqlalchemy.exc import ArgumentError
@@ -58,7 +68,7 @@ def parse_url(uri: SecretStr, option: str) -> URL:
 
 def open_engine(url: URL, options: Mapping[str, Any]) -> Engine:
     """An engine that keeps no connection open, so the options for sizing a pool are left out."""
-    from sqlalchemy import create_engine
+    from sqlalchemy import create_engine, event
     from sqlalchemy.exc import ArgumentError
     from sqlalchemy.pool import NullPool
 
@@ -68,14 +78,18 @@ def open_engine(url: URL, options: Mapping[str, Any]) -> Engine:
     given = options.get("connect_args", {})
     settings["connect_args"] = {key: value for key, value in arguments.items() if key in given or key not in url.query}
     try:
-        return create_engine(url, poolclass=NullPool, **settings)
+        engine = create_engine(url, poolclass=NullPool, **settings)
     except ImportError as error:
-        raise missing_driver(error) from None
+        raise _missing_driver(error) from None
     except (ArgumentError, TypeError) as error:
         raise ConfigError(f"cannot set up a connection for {url.drivername}: {reason(error)}") from None
+    # By the module, because other dialects, such as StarRocks's, run on it under other names.
+    if getattr(engine.dialect.dbapi, "__name__", None) == "pymysql":
+        event.listen(engine, "do_connect", lambda _dialect, _record, _, named: connect_function("pymysql")(**named))
+    return engine
 
 
-def missing_driver(error: ImportError) -> ConfigError:
+def _missing_driver(error: ImportError) -> ConfigError:
     extra = _EXTRAS.get(error.name or "")
     advice = f"install airflow-provider-metahub[{extra}]" if extra else "install it beside Airflow"
     return ConfigError(f"the database driver is missing ({error}); {advice}")

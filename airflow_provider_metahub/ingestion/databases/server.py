@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from pydantic import Field, SecretStr, field_validator, model_validator
@@ -127,9 +126,6 @@ class ServerSource(DatabaseSource[ConfigT]):
         is_our_driver = connections.with_driver(self.config.scheme).endswith(f"+{self.driver}")
         if self.url or not is_our_driver or options.keys() - {"connect_args"}:
             return connections.open_engine(self.url_of(database), options).raw_connection()
-        try:
-            driver = import_module(self.driver)
-        except ImportError as error:
-            raise connections.missing_driver(error) from None
+        connect = connections.connect_function(self.driver)
         login = {key: value for key, value in (self.config.login | {"database": database}).items() if value}
-        return driver.connect(**login | connections.connect_arguments(self.driver, login.get("password"), options))
+        return connect(**login | connections.connect_arguments(self.driver, login.get("password"), options))
