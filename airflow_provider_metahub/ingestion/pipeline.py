@@ -16,7 +16,7 @@ from airflow_provider_metahub.delivery import PipelineContext, SinkReport
 from airflow_provider_metahub.errors import ConfigError, DeliveryError, MetahubError
 from airflow_provider_metahub.ingestion.destination import choose_destination
 from airflow_provider_metahub.ingestion.plugins import create_source, create_transformer
-from airflow_provider_metahub.ingestion.recipe import Flags, Recipe, new_run_id
+from airflow_provider_metahub.ingestion.recipe import Flags, Recipe, new_run_id, parse_recipe
 from airflow_provider_metahub.ingestion.reporting import summary
 from airflow_provider_metahub.ingestion.reporting.reporters import Reporting
 from airflow_provider_metahub.ingestion.transfer import Transfer, describe
@@ -66,11 +66,13 @@ class Pipeline:
         self._recipe = checked = _check(recipe)
         run_id = checked.run_id or new_run_id(checked.source.type)
         self.ctx = PipelineContext(run_id, checked.pipeline_name, dry_run, preview_mode, None, resolve_connection)
-        self.source = create_source(checked.source, self.ctx)
+        self.source = create_source(checked, self.ctx)
         destination = choose_destination(checked.sink, default_sink, sink_mode)
         if not (destination or dry_run):
             raise ConfigError("the recipe has no sink; add one, name an Airflow connection, or set DATAHUB_GMS_URL")
         self.ctx.client = _open_client(checked, destination.rest if destination else None)
+        # The official command takes its casing from the server of `datahub_api`, and never from the sink's.
+        self.source.casing_server = self.ctx.client if checked.datahub_api else None
         transformers = [
             create_transformer(each, index, checked.source, self.ctx) for index, each in enumerate(checked.transformers)
         ]
@@ -101,7 +103,7 @@ class Pipeline:
         """Return if the recipe's source can be read, or raise a MetahubError that says why not."""
         checked = _check(recipe)
         ctx = PipelineContext("connection-test", checked.pipeline_name, resolve_connection=resolve_connection)
-        with closing(create_source(checked.source, ctx)) as source:
+        with closing(create_source(checked, ctx)) as source:
             try:
                 source.test_connection()
             except ConfigError:
@@ -247,7 +249,7 @@ class Pipeline:
 def _check(recipe: Mapping[str, Any]) -> Recipe:
     expanded = expand_variables(recipe)
     register_secret(*secrets_in(expanded))
-    return Recipe.parse(expanded, "recipe")
+    return parse_recipe(expanded)
 
 
 def _open_client(recipe: Recipe, of_sink: RestConfig | None) -> MetahubClient | None:

@@ -8,7 +8,7 @@ from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.ingestion.options import NotBuiltInError
-from airflow_provider_metahub.ingestion.recipe import Plugin, SourceSection
+from airflow_provider_metahub.ingestion.recipe import ConnectorRecipe, Plugin, Recipe, SourceSection
 from airflow_provider_metahub.ingestion.source import Source
 from airflow_provider_metahub.ingestion.transfer import describe
 from airflow_provider_metahub.ingestion.transformer import Transformer
@@ -31,13 +31,14 @@ _SOURCES = Registry(
 _TRANSFORMERS = Registry("transformer", BUILT_IN)
 
 
-def create_source(section: SourceSection, ctx: PipelineContext) -> Source[Any]:
-    if section.official:
+def create_source(recipe: Recipe, ctx: PipelineContext) -> Source[Any]:
+    section = recipe.source
+    if isinstance(recipe, ConnectorRecipe):
         from airflow_provider_metahub.ingestion.official.source import OfficialSource
 
         # A built-in source has the official one's options, and knows what more a connection holds for it.
         reader = _SOURCES.get(section.type) if section.type in _SOURCES.builtins else OfficialSource
-        return OfficialSource(section.type, _source_options(section, reader, ctx), section.official, ctx)
+        return OfficialSource(recipe, _source_options(section, reader, ctx), ctx)
     try:
         source_class: type[Source[Any]] = _find(_SOURCES, section.type, Source)
         return _create(source_class, _source_options(section, source_class, ctx), ctx)

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +12,7 @@ from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.ingestion.options import NativeConfig
 
 _PINNED = re.compile(r"==\s*[^*\s]+(\s*;.*)?$|\s@\s|\.whl(\[.*\])?$")
+_FLAGS_OF_CONNECTORS = ("generate_browse_path_v2", "generate_browse_path_v2_dry_run", "auto_resolve_lineage_urns")
 
 
 class Plugin(Config):
@@ -86,6 +88,35 @@ class Recipe(NativeConfig):
     reporting: list[Reporter] = Field(default_factory=list)
     failure_log: FailureLog | None = None
     flags: Flags | None = None
+
+
+class ConnectorSection(SourceSection):
+    LACKING = {}
+
+    official: OfficialRuntime
+    extractor: str | None = None
+    extractor_config: dict[str, Any] | None = None
+
+
+class ConnectorFlags(Flags):
+    LACKING = {name: values for name, values in Flags.LACKING.items() if name not in _FLAGS_OF_CONNECTORS}
+
+    generate_browse_path_v2: bool | None = None
+    generate_browse_path_v2_dry_run: bool | None = None
+    auto_resolve_lineage_urns: dict[str, Any] | None = None
+
+
+class ConnectorRecipe(Recipe):
+    """A recipe whose source runs under the official package, and so may set what only that package implements."""
+
+    source: ConnectorSection
+    flags: ConnectorFlags | None = None
+
+
+def parse_recipe(data: Any) -> Recipe:
+    source = data.get("source") if isinstance(data, Mapping) else None
+    is_official = isinstance(source, Mapping) and source.get("official") is not None
+    return (ConnectorRecipe if is_official else Recipe).parse(data, "recipe")
 
 
 def new_run_id(source_type: str) -> str:

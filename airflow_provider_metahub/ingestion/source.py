@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveInt
 
@@ -11,6 +11,9 @@ from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion.options import NativeConfig
 from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
+
+if TYPE_CHECKING:
+    from airflow_provider_metahub.transport import MetahubClient
 
 
 class StateProviderConfig(Config):
@@ -47,6 +50,8 @@ class Source(ABC, Generic[ConfigT]):
     #: The entity types that this source can yield, if they are known. Others in a checkpoint, which the official
     #: source of the same name may have left there, are never removed as stale.
     entity_types: ClassVar[frozenset[str] | None] = None
+    #: The server, if any, whose `datasetUrnNameCasing` holds for this run. The pipeline sets it before `records`.
+    casing_server: "MetahubClient | None" = None
 
     def __init__(self, config: ConfigT, ctx: PipelineContext) -> None:
         self.config = config

@@ -1,5 +1,6 @@
 """How the things in one database are named in the catalog."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -7,6 +8,8 @@ from hashlib import sha256
 from airflow_provider_metahub.ingestion.databases.options import DatabaseConfig
 from airflow_provider_metahub.model import urns
 from airflow_provider_metahub.model.tables import table_urn
+
+_OUTSIDE_ESCAPES = re.compile(r"(%2C|%E2%90%9F)|[^%]+")
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class Names:
     database: str
     #: The database where it is the first of three parts in a table's name, else None.
     prefix: str | None
+    #: Whether the server or the environment asks for lower-case names. That spares the instance and the escapes, which
+    #: `convert_urns_to_lowercase` does not.
+    lowercase_names: bool
 
     @cached_property
     def platform_urn(self) -> str:
@@ -42,6 +48,10 @@ class Names:
     def dataset(self, schema: str, name: str) -> str:
         return self._dataset(schema, name, self.lowercase)
 
+    def cased(self, urn: str) -> str:
+        """A dataset's URN from the SQL parser, in the case that `dataset` would give it."""
+        return urn if self.lowercase else self._with_name_cased(urn)
+
     def view_query(self, schema: str, name: str) -> str:
         # The official source makes this id before it lower-cases URNs.
         return f"urn:li:query:view_{sha256(self._dataset(schema, name, None).encode()).hexdigest()}"
@@ -65,6 +75,16 @@ class Names:
 
     def _dataset(self, schema: str, name: str, lowercase: bool | None) -> str:
         instance, env = self.config.platform_instance, self.config.env
-        return table_urn(
+        urn = table_urn(
             self.platform, self.default_database, schema, name, platform_instance=instance, env=env, lowercase=lowercase
         )
+        return urn if lowercase else self._with_name_cased(urn)
+
+    def _with_name_cased(self, urn: str) -> str:
+        if not self.lowercase_names:
+            return urn
+        platform, full_name, env = urns.Urn.parse(urn).parts
+        instance = self.config.platform_instance
+        name = full_name.removeprefix(f"{urns.escape(instance)}.") if instance else full_name
+        lowered = _OUTSIDE_ESCAPES.sub(lambda found: found[1] or found[0].lower(), name)
+        return str(urns.Urn("dataset", (platform, full_name.removesuffix(name) + lowered, env)))

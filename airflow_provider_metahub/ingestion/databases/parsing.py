@@ -54,6 +54,7 @@ class Parser(Mapping[str, Mapping[str, str]]):
 
     def known_as(self, urn: str) -> str:
         """The URN under which the source describes a table that SQL names."""
+        urn = self._names.cased(urn)
         return urn if urn in self._tables else self._parents.get(urn) or self._spellings.get(urn.lower(), urn)
 
     def script(self, sql: str, search_path: list[str]) -> Flow:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -59,6 +60,7 @@ class DatabaseSource(Source[ConfigT]):
 
     def records(self) -> Iterator[Proposal]:
         domains = {domain_urn(name, self.ctx.client): pattern for name, pattern in self.config.domain.items()}
+        lowercase_names = self._wants_lowercase_names()
         listed = self._listed()
         if not listed:
             self.report.warn("database_pattern", "it matches none of the databases that this user can see")
@@ -69,7 +71,9 @@ class DatabaseSource(Source[ConfigT]):
             except UnavailableError as error:
                 self.report.fail(name, error)
                 continue
-            for share, proposals in self._describe(database, domains):
+            prefix = database.name if self.three_part_names else None
+            names = Names(self.platform, self.config, database.name, prefix, lowercase_names)
+            for share, proposals in self._describe(names, database, domains):
                 yield from proposals
                 self.report.fraction_done = (index + share) / len(listed)
 
@@ -77,15 +81,19 @@ class DatabaseSource(Source[ConfigT]):
         if self._profiler:
             self._profiler.cancel()
 
+    def _wants_lowercase_names(self) -> bool:
+        if os.environ.get("DATAHUB_DATASET_URN_TO_LOWER") == "true":
+            return True
+        return self.casing_server is not None and self.casing_server.server_info().lowercases_dataset_names
+
     def _listed(self) -> list[str]:
         with _trying_to("list the databases"):
             return self.database_names()
 
     def _describe(
-        self, database: Database, domains: Mapping[str, AllowDenyPattern]
+        self, names: Names, database: Database, domains: Mapping[str, AllowDenyPattern]
     ) -> Iterator[tuple[float, Iterable[Proposal]]]:
         """The proposals of each entity, with the share of the database that is done after them."""
-        names = Names(self.platform, self.config, database.name, database.name if self.three_part_names else None)
         entities = Entities(names, database, domains)
         tables = [(names.dataset(table.schema, table.name), table) for table in database.tables]
         chosen = self._choose(names, database, tables)

@@ -2,12 +2,14 @@
 
 Standard input brings one JSON line with the job and, later, the line `commit` if everything was delivered. The
 descriptor named on the command line takes one JSON line per message, `[kind, body]`. The official `Pipeline` class is
-not used, because every run of it asks public sites for newer versions.
+not used, because every run of it asks public sites for newer versions. Whatever it does that shapes a record is done
+here, in the same order.
 """
 
 from __future__ import annotations
 
 import contextlib
+import copy
 import importlib
 import json
 import logging
@@ -35,35 +37,60 @@ def follow_parent(delivered: threading.Event) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def make_context(job: dict[str, Any], stack: contextlib.ExitStack) -> Any:
-    graph = None
-    if job["datahub_api"]:
-        config = official("ingestion.graph.client", "DatahubClientConfig")(**job["datahub_api"])
-        graph = official("ingestion.graph.client", "DataHubGraph")(config)
+def make_context(config: Any, modes: dict[str, bool], stack: contextlib.ExitStack) -> Any:
+    open_graph = official("ingestion.graph.client", "DataHubGraph")
+    ctx = official("ingestion.api.common", "PipelineContext")(
+        run_id=config.run_id,
+        graph=open_graph(config.datahub_api) if config.datahub_api else None,
+        pipeline_name=config.pipeline_name,
+        pipeline_config=config,
+        **modes,
+    )
+    if not ctx.graph and config.sink.config:
+        # Only now: a context that is made with a graph takes the server's casing of dataset names.
+        ctx.graph = open_graph(official("ingestion.graph.client", "DatahubClientConfig")(**config.sink.config))
     # Older releases have neither of these.
     with contextlib.suppress(ImportError, AttributeError):
-        stack.enter_context(official("ingestion.api.global_context", "set_graph_context")(graph))
+        stack.enter_context(official("ingestion.api.global_context", "set_graph_context")(ctx.graph))
         attribution = official("sdk._attribution", "KnownAttribution").INGESTION
         stack.enter_context(official("sdk._attribution", "change_default_attribution")(attribution))
-    return official("ingestion.api.common", "PipelineContext")(graph=graph, **job["context"])
+    return ctx
 
 
-def envelopes(source: Any, channel: IO[str]) -> Iterator[Any]:
-    envelope = official("ingestion.api.common", "RecordEnvelope")
-    for workunit in source.get_workunits():
-        if workunit.id.startswith("soft-delete-"):
-            # The parent holds these back until the rest is delivered.
-            send(channel, "stale", workunit.get_urn())
-        else:
-            yield envelope(workunit.metadata, {"workunit_id": workunit.id})
-    yield envelope(official("ingestion.api.common", "EndOfStream")(), {"workunit_id": "end-of-stream"})
+def plugin_class(kind: str, name: str) -> Any:
+    module = "transform" if kind == "transformer" else kind
+    return official(f"ingestion.{kind}.{module}_registry", f"{module}_registry").get(name)
 
 
-def send_records(stream: Iterable[Any], channel: IO[str]) -> None:
+def create(kind: str, section: Any, ctx: Any) -> Any:
+    # A plugin may take keys out of its options, while others still read them from the context.
+    return plugin_class(kind, section.type).create(copy.deepcopy(section.config), ctx)
+
+
+def transformed(envelopes: Iterable[Any], transformers: list[Any]) -> Iterator[Any]:
     control = official("ingestion.api.common", "ControlRecord")
-    for envelope in stream:
-        if not isinstance(envelope.record, control):
-            send(channel, "record", envelope.record.to_obj())
+    for transformer in transformers:
+        envelopes = transformer.transform(envelopes)
+    return (each.record for each in envelopes if not isinstance(each.record, control))
+
+
+def send_records(source: Any, extractor: Any, transformers: list[Any], channel: IO[str]) -> None:
+    for workunit in source.get_workunits():
+        try:
+            envelopes = list(extractor.get_records(workunit))
+        except Exception as error:  # noqa: BLE001 - one bad record does not cost the others
+            send(channel, "failure", f"{workunit.id} is left out: {describe(error):.500}")
+            continue
+        for record in transformed(envelopes, transformers):
+            if workunit.id.startswith("soft-delete-") and getattr(getattr(record, "aspect", None), "removed", False):
+                # The parent holds these back until the rest is delivered.
+                send(channel, "stale", record.entityUrn)
+            else:
+                send(channel, "record", record.to_obj())
+    end = official("ingestion.api.common", "EndOfStream")()
+    last = official("ingestion.api.common", "RecordEnvelope")(end, {"workunit_id": "end-of-stream"})
+    for record in transformed([last], transformers):
+        send(channel, "record", record.to_obj())
 
 
 def send_findings(report: Any, channel: IO[str]) -> None:
@@ -73,17 +100,16 @@ def send_findings(report: Any, channel: IO[str]) -> None:
             send(channel, kind, ": ".join(str(part) for part in parts if part))
 
 
-def ingest(source_class: Any, job: dict[str, Any], channel: IO[str], delivered: threading.Event) -> None:
+def ingest(job: dict[str, Any], channel: IO[str], delivered: threading.Event) -> None:
+    config = official("ingestion.run.pipeline_config", "PipelineConfig").from_dict(job["recipe"])
     with contextlib.ExitStack() as stack:
-        ctx = make_context(job, stack)
-        registry = official("ingestion.transformer.transform_registry", "transform_registry")
-        transformers = [registry.get(each["type"]).create(each["config"], ctx) for each in job["transformers"]]
+        ctx = make_context(config, job["modes"], stack)
         # Closing a source is what prepares its checkpoint.
-        with contextlib.closing(source_class.create(job["config"], ctx)) as source:
-            stream = envelopes(source, channel)
-            for transformer in transformers:
-                stream = transformer.transform(stream)
-            send_records(stream, channel)
+        with create("source", config.source, ctx) as source:
+            extractor = plugin_class("extractor", config.source.extractor)(config.source.extractor_config, ctx)
+            transformers = [create("transformer", each, ctx) for each in config.transformers]
+            with contextlib.closing(extractor):
+                send_records(source, extractor, transformers, channel)
         send_findings(source.get_report(), channel)
         send(channel, "done")
         delivered.wait()
@@ -92,10 +118,11 @@ def ingest(source_class: Any, job: dict[str, Any], channel: IO[str], delivered: 
                 committable.commit()
 
 
-def test_connection(source_class: Any, job: dict[str, Any]) -> None:
+def test_connection(section: dict[str, Any]) -> None:
+    source_class = plugin_class("source", section["type"])
     if not hasattr(source_class, "test_connection"):
-        raise NotImplementedError(f"the {job['type']} connector has no connection test")
-    report = source_class.test_connection(job["config"])
+        raise NotImplementedError(f"the {section['type']} connector has no connection test")
+    report = source_class.test_connection(section["config"])
     if report.internal_failure:
         raise ConnectionError(report.internal_failure_reason)
     if report.basic_connectivity and not report.basic_connectivity.capable:
@@ -118,11 +145,10 @@ def main() -> None:
     with open(int(sys.argv[1]), "w", encoding="utf-8") as channel:
         os.set_inheritable(channel.fileno(), False)
         try:
-            source_class = official("ingestion.source.source_registry", "source_registry").get(job["type"])
             if job["test_connection"]:
-                test_connection(source_class, job)
+                test_connection(job["recipe"]["source"])
             else:
-                ingest(source_class, job, channel, delivered)
+                ingest(job, channel, delivered)
         except Exception as error:  # noqa: BLE001 - the connector's boundary: the parent reports it
             send(channel, "error", describe(error))
         else:

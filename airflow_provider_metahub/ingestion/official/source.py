@@ -9,7 +9,7 @@ from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import InvalidRecordError, MetahubError
 from airflow_provider_metahub.ingestion.official.environments import interpreter_for
 from airflow_provider_metahub.ingestion.official.process import Child, child_environment
-from airflow_provider_metahub.ingestion.recipe import OfficialRuntime
+from airflow_provider_metahub.ingestion.recipe import ConnectorRecipe
 from airflow_provider_metahub.ingestion.source import Source, SourceConfig
 from airflow_provider_metahub.model import Proposal, to_proposals
 from airflow_provider_metahub.transport import MetahubClient
@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 class OfficialSource(Source[SourceConfig]):
     """The connector checks its own options and keeps its own state, which it commits only when we say so."""
 
-    def __init__(self, type_name: str, options: dict[str, Any], runtime: OfficialRuntime, ctx: PipelineContext) -> None:
+    def __init__(self, recipe: ConnectorRecipe, options: dict[str, Any], ctx: PipelineContext) -> None:
         super().__init__(SourceConfig(), ctx)
-        self._type_name, self._options, self._runtime = type_name, options, runtime
+        self._type_name, self._recipe, self._options = recipe.source.type, recipe, options
         self._child: Child | None = None
         self._stale: list[str] = []
         self._stopped = threading.Event()
@@ -69,23 +69,31 @@ class OfficialSource(Source[SourceConfig]):
             return []
 
     def _start(self, test_connection: bool) -> Iterator[tuple[str, Any]]:
-        runtime, ctx = self._runtime, self.ctx
+        runtime, ctx = self._recipe.source.official, self.ctx
         environment = child_environment(runtime.env)
         python = runtime.python or interpreter_for(runtime.requirements, environment, self._stopped)
         self._child = Child(python, environment)
         if self._stopped.is_set():
             raise MetahubError("the run was stopped")
-        context = {"run_id": ctx.run_id, "pipeline_name": ctx.pipeline_name}
-        return self._child.ask(
-            {
-                "type": self._type_name,
-                "config": self._options,
-                "transformers": [each.model_dump() for each in runtime.transformers],
-                "context": {**context, "dry_run": ctx.dry_run, "preview_mode": ctx.preview},
-                "datahub_api": _official_client_config(ctx.client) if ctx.client else None,
-                "test_connection": test_connection,
-            }
-        )
+        modes = {"dry_run": ctx.dry_run, "preview_mode": ctx.preview}
+        return self._child.ask({"recipe": self._official_recipe(), "modes": modes, "test_connection": test_connection})
+
+    def _official_recipe(self) -> dict[str, Any]:
+        """Holds only what the user set, since a release refuses options that are newer than itself.
+
+        The child opens no sink. The one named here only says where the connector reads the catalog.
+        """
+        section, flags, ctx = self._recipe.source, self._recipe.flags, self.ctx
+        server = _official_client_config(ctx.client) if ctx.client else None
+        return {
+            "source": section.model_dump(exclude={"official", "config"}, exclude_none=True) | {"config": self._options},
+            "transformers": [each.model_dump() for each in section.official.transformers],
+            "flags": flags.model_dump(exclude_unset=True, exclude_none=True) if flags else {},
+            "run_id": ctx.run_id,
+            "pipeline_name": ctx.pipeline_name,
+            "datahub_api": server if self.casing_server else None,
+            "sink": {"type": "datahub-rest", "config": server} if server else {"type": "blackhole"},
+        }
 
 
 def _official_client_config(client: MetahubClient) -> dict[str, Any]:

@@ -33,6 +33,10 @@ class Awkward(Source):
             os.kill(os.getpid(), signal.SIGKILL)
         if then == "fail":
             self.report.failure("Could not list a schema", context="sales")
+        if then == "go on after a bad record":
+            for text in (42, "after"):
+                properties = DatasetPropertiesClass(description=text)
+                yield MetadataChangeProposalWrapper(entityUrn=self.options["urn"], aspect=properties).as_workunit()
         if then == "hang":
             pids = [os.getpid(), subprocess.Popen(["sleep", "600"]).pid]
             facts = {"pids": pids, "task_pid": os.getppid(), "variables": list(os.environ)}
