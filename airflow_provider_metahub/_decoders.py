@@ -10,11 +10,20 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 T = TypeVar("T")
+#: What to catch around msgspec's own functions, and around a `decoder`. Before 0.21 its errors are no ValueErrors.
 NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 _first_use = Lock()
 # A fork waits too, or its child would be left with half of a type.
 os.register_at_fork(before=_first_use.acquire, after_in_parent=_first_use.release, after_in_child=_first_use.release)
+
+
+class DecodeError(msgspec.DecodeError, ValueError):
+    """From `decode`, with every release of msgspec."""
+
+
+class ValidationError(msgspec.ValidationError, ValueError):
+    """From `decode` and `convert`, with every release of msgspec."""
 
 
 @cache
@@ -24,11 +33,18 @@ def decoder(shape: Any) -> Any:
 
 
 def decode(text: bytes | str | msgspec.Raw, shape: type[T]) -> T:
-    return cast(T, decoder(cast(Any, shape)).decode(text))
+    try:
+        return cast(T, decoder(cast(Any, shape)).decode(text))
+    except msgspec.DecodeError as error:
+        kind = ValidationError if isinstance(error, msgspec.ValidationError) else DecodeError
+        raise kind(*error.args) from None
 
 
 def convert(value: Any, shape: type[T], *, str_keys: bool = False) -> T:
-    return cast(T, msgspec.convert(value, decoder(cast(Any, shape)).type, str_keys=str_keys))  # noqa: TID251
+    try:
+        return cast(T, msgspec.convert(value, decoder(cast(Any, shape)).type, str_keys=str_keys))  # noqa: TID251
+    except msgspec.ValidationError as error:
+        raise ValidationError(*error.args) from None
 
 
 @contextmanager
