@@ -1,11 +1,12 @@
 ENVIRONMENTS = dev airflow2 official official-plugin
+PYTHONS = 3.12 3.13
 IN_PARALLEL = --numprocesses 3 --dist loadgroup
 WITH_SERVICES = scripts/with_services.sh
 
 # The package is installed in place, so without this every process would compile it afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-slow test-oldest test-datahub lint bench clean
+.PHONY: demo test test-quick test-pythons test-slow test-oldest test-datahub lint bench clean
 
 demo:
 	@scripts/environment.sh dev
@@ -18,6 +19,13 @@ test:
 test-quick:
 	scripts/environment.sh dev
 	.venv/bin/pytest $(IN_PARALLEL) -m "not slow and not service"
+
+# The quick tests on the newer Pythons. Each must be installed, on the PATH or by pyenv or uv.
+test-pythons:
+	scripts/environment.sh $(PYTHONS:%=python%)
+	for version in $(PYTHONS); do \
+		.envs/python$$version/bin/pytest $(IN_PARALLEL) -m "not slow and not service" || exit; \
+	done
 
 test-slow:
 	scripts/environment.sh $(ENVIRONMENTS) celery

@@ -21,6 +21,11 @@ install() {
     $uv pip install --quiet --compile-bytecode --python "$folder" "$@"
 }
 
+# pyenv puts a name on the PATH for each Python that it has, but runs only those that are selected.
+find_python() {
+    pyenv whence --path "$1" 2>/dev/null | tail -n 1 | grep . || echo "$1"
+}
+
 for name in "$@"; do
     echo "Setting up the $name environment"
     case $name in
@@ -41,6 +46,10 @@ for name in "$@"; do
     lowest)
         "$PYTHON" scripts/lowest_versions.py |
             install .envs/lowest --requirements - cryptography==46.0.5 universal-pathlib==0.2.6 "${OURS[@]}"
+        ;;
+    python3.*)
+        [ -x ".envs/$name/bin/python" ] || $uv venv --quiet --no-python-downloads --python "$(find_python "$name")" ".envs/$name"
+        install ".envs/$name" apache-airflow==3.3.2 "${OURS[@]}"
         ;;
     official)
         install .envs/official "acryl-datahub[postgres,mysql,mariadb,sqlalchemy,datahub-kafka,datahub-rest]==$OFFICIAL" \
