@@ -136,6 +136,7 @@ def test_both_kinds_of_view_keep_the_platform_instance(postgres):
 def test_going_through_sqlalchemy_changes_nothing(awkward_postgres, run, change):
     if "scheme" in change:
         pytest.importorskip("sqlalchemy.dialects.postgresql.psycopg", reason="SQLAlchemy 1.4 does not know this driver")
+        pytest.importorskip("psycopg", reason="older releases of the PostgreSQL provider do not install it")
     assert ours("postgres", awkward_postgres | change).facts == run.facts
 
 
