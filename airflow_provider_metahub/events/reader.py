@@ -49,7 +49,8 @@ class EventReader(Closing, ABC):
         """The matches of the next batch, often none. Waits about `timeout` seconds when there is nothing to read.
 
         Undecodable messages are logged and passed. UnavailableError skips nothing, so the call can be repeated.
-        Raises CursorExpiredError rather than jump over deleted events.
+        A throttled poll route gives no events after a short pause. Raises CursorExpiredError rather than jump over
+        deleted events.
         """
 
     @property

@@ -12,7 +12,7 @@ from airflow_provider_metahub.hooks.connection.lookup import find_connection_asy
 from airflow_provider_metahub.triggers.thread import OwnThread
 from airflow_provider_metahub.triggers.waits import CheckWait, EventWait, Wait
 
-# A read lasts its full time even when an event comes, so this bounds the delay.
+# A read of Kafka lasts its full time even when an event comes, so this bounds the delay.
 LONGEST_READ_SECONDS = 5
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 120
+# A look gives up on catching up when it gets no further for this long, so that the sensor's timeout can apply.
+STALLED_SECONDS = 15
 
 
 class Wait(Closing, ABC):
@@ -62,9 +64,12 @@ class EventWait(Wait):
     def _look(self) -> Any:
         found = self.reader.read(self._read_seconds)
         self.is_streaming = True
+        cursor, patience = self.reader.cursor, Deadline(STALLED_SECONDS)
         try:
-            while not self.reader.caught_up:
+            while not self.reader.caught_up and patience.remaining:
                 found = sorted([*found, *self.reader.read(self._read_seconds)], key=_order)[:1]
+                if self.reader.cursor != cursor:
+                    cursor, patience = self.reader.cursor, Deadline(STALLED_SECONDS)
         except UnavailableError:
             # The cursor has passed what was found, so no later look would find it again.
             if not found:

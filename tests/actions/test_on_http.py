@@ -44,7 +44,7 @@ def test_a_kill_loses_nothing_and_repeats_at_most_a_page(sandbox, runner):
     first.kill()
     tag(sandbox, *names)
 
-    # A slow event in the third page makes a save due, which the next event must come after.
+    # A slow event makes a save due, which the next event must come after.
     (runner.folder / "hold-t90").touch()
     second = runner.start("-c", config_for(runner, sandbox, seconds={"t89": 1.1}))
     second.wait_until(lambda: "t90" in runner.handled())

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -18,9 +19,9 @@ def waiting(connect, sandbox):
 
     conn_id, since = connect(Catalog(sandbox).connection("http")), datetime.now(UTC).isoformat()
 
-    def start(tag, cursor=None, silent_fail=False):
+    def start(tag, cursor=None, silent_fail=False, poke_interval=0):
         wait = {"event_type": "EntityChangeEvent_v1", "event": json.dumps(added(tag)), "since": since, "cursor": cursor}
-        return fired(EventWaitTrigger(conn_id, wait, poke_interval=0, silent_fail=silent_fail))
+        return fired(EventWaitTrigger(conn_id, wait, poke_interval=poke_interval, silent_fail=silent_fail))
 
     return start
 
@@ -52,13 +53,37 @@ def test_an_outage_or_a_silenced_error_is_waited_out(waiting, sandbox, status, s
     assert urn_of(asyncio.run(scenario())) == ORDERS
 
 
-def test_more_sensors_than_the_shared_pool_has_threads_all_wait_at_once(waiting, sandbox):
+def test_a_429_does_not_cost_a_poke_interval(waiting, sandbox):
     async def scenario():
-        with sandbox.faults.delay(PATIENCE_SECONDS, when=is_poll) as held:
-            tasks = [waiting(f"tag_{number % 2}") for number in range(40)]
-            await until(lambda: held.hits >= len(tasks))
-            for number in range(2):
-                Catalog(sandbox).tag(f"tag_{number}", table(f"table_{number}"))
+        with sandbox.faults.status(429, when=is_poll, times=2):
+            Catalog(sandbox).tag("new", ORDERS)
+            return await waiting("new", poke_interval=3600)
+
+    assert urn_of(asyncio.run(scenario())) == ORDERS
+
+
+def test_a_look_that_gets_no_further_ends_so_that_the_sensor_can_time_out(sandbox, connect, monkeypatch):
+    from airflow_provider_metahub.sensors import MetahubEventSensor
+
+    monkeypatch.setattr("airflow_provider_metahub.triggers.waits.STALLED_SECONDS", 0.1)
+    conn_id = connect(Catalog(sandbox).connection("http"))
+    sensor = MetahubEventSensor(task_id="starved", conn_id=conn_id, since="2025-01-01", deferrable=False)
+    Catalog(sandbox).tag("new", ORDERS)
+
+    with sandbox.faults.status(429, when=is_poll):
+        assert not sensor.poke({})
+    assert sensor.poke({})
+
+
+def test_more_sensors_than_the_shared_pool_has_threads_all_wait_at_once(waiting, sandbox):
+    def threads():
+        return {thread for thread in threading.enumerate() if thread.name.startswith("metahub-trigger")}
+
+    async def scenario():
+        others, tasks = threads(), [waiting(f"tag_{number % 2}") for number in range(40)]
+        await until(lambda: len(threads() - others) == len(tasks))
+        for number in range(2):
+            Catalog(sandbox).tag(f"tag_{number}", table(f"table_{number}"))
         return await asyncio.gather(*tasks)
 
     assert list(map(urn_of, asyncio.run(scenario()))) == [table("table_0"), table("table_1")] * 20

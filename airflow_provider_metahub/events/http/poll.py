@@ -1,6 +1,5 @@
-"""One page of events from the catalog's HTTP poll route."""
+"""The requests of the catalog's HTTP poll route, and its pages. Waiters make them through `pager.py`."""
 
-import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +10,17 @@ from airflow_provider_metahub.errors import RejectedError, UnavailableError
 from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, from_avro_json
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
+from airflow_provider_metahub.events.http.offsets import Offset
 from airflow_provider_metahub.events.reader import CursorExpiredError
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpSession
 from airflow_provider_metahub.transport.http import Expected
 
 PATH = "/openapi/v1/events/poll"
-_MAX_WAIT_SECONDS = 10
+# The server turns days into a time without checking for one before 1970, and Kafka refuses those.
+LONGEST_LOOKBACK_DAYS = 10_000
+# The time that the server has to find a free consumer and fill the page. Given none, it answers 429.
+WAIT_SECONDS = 2
 _REPLY_SECONDS = 60
 _HINTS = {403: "the token needs the privilege to read events", 404: "this server has no events API"}
 
@@ -36,17 +39,36 @@ _EVENTS = Expected("events", _Reply)
 
 @dataclass(frozen=True)
 class Page:
-    """`missed` counts the events between the offset asked for and this page that the server no longer had."""
+    """With a `gap`, which says what was lost, the page is empty and ends at the oldest events that are kept."""
 
     route: str
-    offset_id: str
+    start: Offset
+    end: Offset
     values: list[str | None]
-    missed: int
+    gap: str | None = None
+
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether it has events, and passed over none."""
+        return bool(self.values) and self.start.until(self.end) in (None, len(self.values))
+
+    def rest(self, start: Offset, previous: "Page | None") -> "Page | None":
+        """The part from `start` on, if that lies in this page and the part can be told from the events before it."""
+        if start.id == self.start.id:
+            return self
+        if not (start.has_reached(self.start) and self.end.has_reached(start) and (count := start.until(self.end))):
+            return None
+        if len(start.partitions) == 1:
+            return Page(self.route, start, self.end, self.values[-count:])
+        # Events do not name their partition, so those before `start` are known only by having been read.
+        read = set(previous.values if previous else ())
+        values = [value for value in self.values if value not in read]
+        return Page(self.route, start, self.end, values) if len(values) == count else None
 
     def decode(self, wanted: EventFilter) -> Iterator[EventEnvelope | Undecodable | None]:
         """One result per message, None for those not wanted."""
         for value in self.values:
-            meta = {"http": {"topic": STANDARD_TOPICS[self.route], "offset_id": self.offset_id}}
+            meta = {"http": {"topic": STANDARD_TOPICS[self.route], "offset_id": self.end.id}}
             yield decode_polled(self.route, None if value is None else value.encode(), wanted, meta)
 
 
@@ -61,23 +83,20 @@ def decode_polled(
         return Undecodable.of(route, value, meta, error)
 
 
-def poll(
-    session: HttpSession, route: str, offset_id: str | None, *, lookback_days: int | None, limit: int, wait: float
-) -> Page:
-    """The page after `offset_id`; without one, the page `lookback_days` ago, or else at the topic's end."""
-    # The server waits whole seconds, and may return nothing at all if given none.
-    seconds = min(max(round(wait), 1), _MAX_WAIT_SECONDS)
-    params = {"topic": STANDARD_TOPICS[route], "limit": str(limit), "pollTimeoutSeconds": str(seconds)}
-    if offset_id is not None:
-        params["offsetId"] = offset_id
-    elif lookback_days:
-        params["lookbackWindowDays"] = str(lookback_days)
-    reply = _request(session, params)
-    values = [item.value for item in reply.events]
-    return Page(route, reply.offsetId, values, max(0, _distance(offset_id, reply.offsetId) - len(values)))
+def find_offset(session: HttpSession, route: str, lookback_days: int | None) -> Offset:
+    """The topic's end, or the first event of the last days. A partition without such an event is at its beginning."""
+    back = {"lookbackWindowDays": min(lookback_days, LONGEST_LOOKBACK_DAYS)} if lookback_days else {}
+    return Offset.parse(_request(session, route, limit=0, **back).offsetId)
 
 
-def _request(session: HttpSession, params: dict[str, str]) -> _Reply:
+def read_page(session: HttpSession, route: str, start: Offset, limit: int) -> Page:
+    """The request holds a consumer until it has `limit` events or the time is up, so ask only for events that exist."""
+    reply = _request(session, route, limit=limit, offsetId=start.id)
+    return Page(route, start, Offset.parse(reply.offsetId), [item.value for item in reply.events])
+
+
+def _request(session: HttpSession, route: str, **query: object) -> _Reply:
+    params = {"topic": STANDARD_TOPICS[route], "pollTimeoutSeconds": WAIT_SECONDS, **query}
     try:
         # One attempt, because a bad offset is answered with 500 too. Callers repeat the call on an outage.
         once = Deadline(_REPLY_SECONDS, max_attempts=1)
@@ -91,15 +110,3 @@ def _request(session: HttpSession, params: dict[str, str]) -> _Reply:
         if error.status in _HINTS:
             raise RejectedError(f"{error} ({_HINTS[error.status]})", status=error.status) from None
         raise
-
-
-def _distance(before: str | None, after: str) -> int:
-    """How many offsets lie between two ids, or 0 if they are not DataHub's Base64 of offsets by partition.
-
-    The server jumps over deleted events in silence, so this is the only way to notice.
-    """
-    try:
-        old, new = (msgspec.json.decode(base64.b64decode(text or ""), type=dict[str, int]) for text in (before, after))
-    except ValueError:
-        return 0
-    return sum(abs(new[partition] - old[partition]) for partition in old.keys() & new.keys())

@@ -18,12 +18,16 @@ _DEADLINE_SECONDS = 10
 
 
 class Place(msgspec.Struct, frozen=True):
-    """An offset covers a whole page, so `done` lists the ids of the events after it that were handled already."""
+    """An offset covers a whole page, so `done` lists the ids of the events after it that were handled already.
+
+    `since_ms` is the start of a look-back that is still being read.
+    """
 
     VERSION: int = VERSION
     offset_id: str | None = None
     timestamp: int | None = None
     done: tuple[str, ...] = ()
+    since_ms: int = 0
 
 
 class SavedOffsets:
@@ -35,7 +39,7 @@ class SavedOffsets:
         self._topics = topics
 
     def load(self, topic: str) -> Place:
-        urns = [_urn(consumer) for consumer in self._consumers(topic)]
+        urns = [cursor_urn(consumer) for consumer in self._consumers(topic)]
         stored = self._client.get_versioned({urn: [_ASPECT] for urn in urns}, deadline=Deadline(_DEADLINE_SECONDS))
         places = [_parse(urn, aspect.value) for (urn, _), aspect in stored.items()]
         return max(places, key=lambda place: place.timestamp or 0, default=Place())
@@ -50,7 +54,7 @@ class SavedOffsets:
             "schemaRef": f"EventConsumerState@{VERSION}",
         }
         info = {"resourceType": RESOURCE_TYPE, "primaryKey": consumer, "value": value}
-        proposal = Proposal.from_json(_urn(consumer), _ASPECT, info)
+        proposal = Proposal.from_json(cursor_urn(consumer), _ASPECT, info)
         for failure in self._emitter.deliver([proposal], Deadline(_DEADLINE_SECONDS, max_attempts=2)):
             raise failure.error
 
@@ -66,7 +70,7 @@ class SavedOffsets:
         return [self._consumer, suffixed] if len(self._topics) == 1 else [suffixed, self._consumer]
 
 
-def _urn(consumer: str) -> str:
+def cursor_urn(consumer: str) -> str:
     key = {"platform": make_data_platform_urn("datahub"), "consumer_id": consumer, "state_resource_name": "state"}
     return f"urn:li:platformResource:{make_guid(key)}"
 

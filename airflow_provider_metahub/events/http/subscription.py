@@ -3,12 +3,17 @@
 import logging
 import time
 from contextlib import closing
+from itertools import cycle
 from threading import Event
+from typing import Any
 
-from airflow_provider_metahub.errors import UnavailableError
+from msgspec.structs import replace
+
+from airflow_provider_metahub.errors import ThrottledError, UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.http.poll import Page, poll
+from airflow_provider_metahub.events.http.pager import IDLE_SECONDS, Pager
+from airflow_provider_metahub.events.http.poll import Page
 from airflow_provider_metahub.events.http.saved_offsets import RESOURCE_TYPE, Place, SavedOffsets
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
@@ -16,15 +21,13 @@ from airflow_provider_metahub.transport import HttpSession, RestConfig
 
 log = logging.getLogger(__name__)
 
-PAGE_EVENTS = 100
 SAVE_SECONDS = 1.0
-MAX_STREAK_PAGES = 50
+_DAY_MS = 86_400_000
 
 
 class HttpSubscription(Subscription):
     """The route has no groups, so only one process may run under a name."""
 
-    _session: HttpSession
     _saved: SavedOffsets
 
     def __init__(
@@ -46,89 +49,81 @@ class HttpSubscription(Subscription):
         self._places: dict[str, Place] = {}
         self._unsaved: set[str] = set()
         self._next_save = 0.0
-        self._streak = 0
         self._announced: set[str] = set()
-        self._behind = set(routes)
+        self._lags: dict[str, int | None] = dict.fromkeys(routes)
 
     def run(self, handle: Handler, stopping: Event) -> None:
-        self._session = HttpSession(self._config)
         self._saved = SavedOffsets(self._config, self._name, [STANDARD_TOPICS[route] for route in self._routes])
-        with self._session, closing(self._saved):
+        with HttpSession(self._config) as session, closing(self._saved):
             try:
-                self._follow(handle, stopping)
+                self._follow({route: Pager(session, route) for route in self._routes}, handle, stopping)
             finally:
                 self._save()
 
-    def _follow(self, handle: Handler, stopping: Event) -> None:
-        failures = 0
-        while not stopping.is_set():
+    def _follow(self, pagers: dict[str, Pager], handle: Handler, stopping: Event) -> None:
+        failures = idle_topics = 0
+        for route, pager in cycle(pagers.items()):
+            if stopping.wait(0 if idle_topics < len(pagers) else IDLE_SECONDS):
+                return
             try:
-                page = self._next_page()
+                page = pager.page_after(self._offset_id(route, pager))
             except UnavailableError as error:
-                stopping.wait(outage_pause(self._name, error, failures := failures + 1))
+                self._set_lag(route, None)
+                if not isinstance(error, ThrottledError):
+                    stopping.wait(outage_pause(self._name, error, failures := failures + 1))
             else:
-                failures = 0
-                self._work_through(page, handle, stopping)
-                self._save_if_due()
-                self._report(page)
+                failures, idle_topics = 0, 0 if page.values else idle_topics % len(pagers) + 1
+                self._set_lag(route, pager.lag(page.start.id))
+                self._work_through(page, pager, handle, stopping)
+            self._save_if_due()
 
-    def _next_page(self) -> Page:
-        route = self._routes[0]
-        self._routes = [*self._routes[1:], route]
+    def _offset_id(self, route: str, pager: Pager) -> str:
         if route not in self._places:
             self._places[route] = Place() if self._reset else self._saved.load(STANDARD_TOPICS[route])
-        offset_id = self._places[route].offset_id
-        # A new pipeline asks for no events at first, only for the end of the topic.
-        limit = PAGE_EVENTS if offset_id or self._lookback_days else 0
-        page = poll(self._session, route, offset_id, lookback_days=self._lookback_days, limit=limit, wait=1)
-        if page.missed:
-            log.error("%s: %d events of %s were deleted unread", self._name, page.missed, STANDARD_TOPICS[route])
-        self._read_on_if_behind(page)
-        return page
+        if (offset_id := self._places[route].offset_id) is None:
+            since_ms = int(time.time() * 1000) - self._lookback_days * _DAY_MS if self._lookback_days else 0
+            offset_id = pager.start(self._lookback_days)
+            self._move(route, offset_id=offset_id, since_ms=since_ms)
+            # Saved at once, or a crash would move the starting point past events.
+            self._save()
+        return offset_id
 
-    def _read_on_if_behind(self, page: Page) -> None:
-        """An idle topic costs a second a call, so a full page earns a turn out of order, a few times running."""
-        self._streak = self._streak + 1 if len(page.values) == PAGE_EVENTS else 0
-        if self._streak % MAX_STREAK_PAGES:
-            self._routes = [page.route, *self._routes[:-1]]
-
-    def _work_through(self, page: Page, handle: Handler, stopping: Event) -> None:
-        start = self._places[page.route]
-        if start.offset_id is None and not page.values:
-            return self._pin(page)
+    def _work_through(self, page: Page, pager: Pager, handle: Handler, stopping: Event) -> None:
+        route, place = page.route, self._places[page.route]
+        # The page that an earlier run left unfinished may have been longer than this one.
+        done_ahead = set(place.done)
         for value, found in zip(page.values, page.decode(self._wanted), strict=True):
             if stopping.is_set():
-                return None
+                return
             self.seen += 1
-            if found is None or _is_cursor(value) or (isinstance(found, EventEnvelope) and found.id in start.done):
+            if found is None or _is_cursor(value):
                 continue
-            handle(found)
-            if isinstance(found, EventEnvelope):
-                self._move(page.route, start.offset_id, (*self._places[page.route].done, found.id))
+            if not isinstance(found, EventEnvelope):
+                handle(found)
+            elif found.id in done_ahead:
+                done_ahead.remove(found.id)
+            # A look-back that finds no newer event starts at the beginning of the topic.
+            elif not 0 < found.time_ms < place.since_ms:
+                handle(found)
+                self._move(route, done=(*self._places[route].done, found.id))
                 self._save_if_due()
-        if page.values:
-            # Saving a cursor is itself a change in the catalog, which must not cause another save.
-            self._move(page.route, page.offset_id, (), quietly=all(map(_is_cursor, page.values)))
-        return None
+        if page.gap:
+            log.error("%s: %s; going on with the oldest that are kept", self._name, page.gap)
+        done, since_ms = ((), 0) if pager.has_caught_up(page.end.id) else (tuple(done_ahead), place.since_ms)
+        # Saving a cursor is itself a change in the catalog, which must not cause another save.
+        quietly = not page.gap and all(map(_is_cursor, page.values))
+        self._move(route, offset_id=page.end.id, done=done, since_ms=since_ms, quietly=quietly)
+        self._set_lag(route, pager.lag(page.end.id))
+        if route not in self._announced:
+            self._announced.add(route)
+            log.info("%s: reading %s", self._name, STANDARD_TOPICS[route])
 
-    def _report(self, page: Page) -> None:
-        """The route does not say where a topic ends, so the lag is known only once it is nothing."""
-        if len(page.values) == PAGE_EVENTS or self._places[page.route].offset_id != page.offset_id:
-            self._behind.add(page.route)
-        else:
-            self._behind.discard(page.route)
-        self.lag = None if self._behind else 0
-        if page.route not in self._announced:
-            self._announced.add(page.route)
-            log.info("%s: reading %s", self._name, STANDARD_TOPICS[page.route])
+    def _set_lag(self, route: str, lag: int | None) -> None:
+        self._lags[route] = lag
+        self.lag = None if None in self._lags.values() else sum(filter(None, self._lags.values()))
 
-    def _pin(self, page: Page) -> None:
-        """Save the starting point at once. Otherwise a crash would move it past events."""
-        self._move(page.route, page.offset_id, ())
-        self._save()
-
-    def _move(self, route: str, offset_id: str | None, done: tuple[str, ...], *, quietly: bool = False) -> None:
-        self._places[route] = Place(offset_id=offset_id, done=done)
+    def _move(self, route: str, *, quietly: bool = False, **changes: Any) -> None:
+        self._places[route] = replace(self._places[route], **changes)
         if not quietly:
             self._unsaved.add(route)
 
