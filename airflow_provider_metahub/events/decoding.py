@@ -1,6 +1,6 @@
 """From a topic's record, read as Avro binary or as Avro's JSON encoding, to an envelope."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -19,6 +19,9 @@ from airflow_provider_metahub.events.types import (
 )
 
 PLATFORM_EVENTS = {"entityChangeEvent": ENTITY_CHANGE, "relationshipChangeEvent": RELATIONSHIP_CHANGE}
+# The only fields of an event whose default in DataHub's schemas is not null.
+_METADATA_DEFAULTS = {"lastObserved": 0, "runId": "no-run-id-provided", "lastRunId": "no-run-id-provided"}
+_METADATA_FIELDS = ("systemMetadata", "previousSystemMetadata")
 _BRANCHES = frozenset({"string", "long", "int", "boolean", "double", "float", "bytes", "array"})
 
 # What reading a record of the wrong shape can raise, in fastavro, msgspec or below.
@@ -54,7 +57,13 @@ def matching_event(route: str, record: Any, wanted: EventFilter, meta: dict[str,
     else:
         return None
     event = convert(body, EVENT_CLASSES[event_type])
-    return EventEnvelope(event_type, event, meta) if wanted._matches_body(event_type, body) else None
+    present = [name for name in _METADATA_FIELDS if name in body] if event_type == CHANGE_LOG else ()
+    filled = {name: _METADATA_DEFAULTS | body[name] for name in present}
+    if not wanted._matches_body(event_type, body | filled if filled else body):
+        return None
+    # The id is that of the event as the server wrote it, so that ids stored by earlier releases still apply.
+    envelope = EventEnvelope(event_type, event, meta)
+    return replace(envelope, event=msgspec.structs.replace(event, **filled)) if filled else envelope
 
 
 def from_avro_json(route: str, text: str | bytes, wanted: EventFilter, meta: dict[str, Any]) -> EventEnvelope | None:

@@ -35,7 +35,7 @@ RECORDS = [
     log_record("b", changeType="DELETE", aspect=None, previousAspectValue=log_record()["aspect"]),
     log_record("é", "datasetProperties", DESCRIBED, headers={"via": "ui"}),
     log_record("c", "globalTags", {"tags": [{"tag": "urn:li:tag:pii"}]}, changeType="RESTATE", entityType="chart"),
-    log_record("d", systemMetadata={"runId": "other"}, created=None),
+    log_record("d", systemMetadata={"runId": None, "lastObserved": None}, created=None),
     platform_record(tag_change("a")),
     platform_record(tag_change("b", "gold", operation="REMOVE")),
     platform_record(tag_change("c", category="LIFECYCLE", operation="CREATE", modifier=None, parameters={})),
@@ -67,6 +67,7 @@ FILTERS = [
     single(CHANGE_LOG, aspect={"value": {"tags": [{"tag": "urn:li:tag:pii"}]}}),
     single(CHANGE_LOG, aspect=None, previousAspectValue={"value": {"removed": False}}),
     single(CHANGE_LOG, systemMetadata={"runId": "nightly"}, headers={"via": "ui"}, created={"time": STAMP["time"]}),
+    single(CHANGE_LOG, systemMetadata={"runId": "no-run-id-provided", "lastObserved": 0}),
     listed({CHANGE_LOG: {"event": [{"entityType": "chart"}, {"entityUrn": dataset("é")}]}, RELATIONSHIP_CHANGE: {}}),
     listed({CHANGE_LOG: {"event": [{"changeType": ["DELETE", "RESTATE"]}]}, ENTITY_CHANGE: {"event": []}}),
     listed({CHANGE_LOG: {}, ENTITY_CHANGE: None}, {CHANGE_LOG: {"event": [{"aspectName": "status"}]}}),
@@ -111,7 +112,7 @@ def test_our_filters_and_the_official_ones_match_the_same_events(stream, runner)
     assert ours.stop() == 0
 
     assert matches(runner, "ours") == matches(runner, "official")
-    assert [len(each) for each in matches(runner, "ours")] == [12, 4, 1, 1, 4, 1, 0, 1, 2, 1, 0, 1, 1, 3, 2, 4, 2]
+    assert [len(each) for each in matches(runner, "ours")] == [12, 4, 1, 1, 4, 1, 0, 1, 2, 1, 0, 1, 1, 1, 3, 2, 4, 2]
 
 
 LACKING = re.compile(r"executor|pg_queue|\w+_propagation|custom_\w+_example")

@@ -67,6 +67,18 @@ def test_events_are_typed_and_aspects_decoded():
     assert isinstance(edge.event, RelationshipChangeEvent)
 
 
+def test_system_metadata_gets_its_schemas_defaults_as_in_the_official_runner_and_keeps_the_id():
+    nulls = dict.fromkeys(("lastObserved", "runId", "lastRunId"))
+    defaults = {"lastObserved": 0, "runId": "no-run-id-provided", "lastRunId": "no-run-id-provided"}
+    record = log_record(systemMetadata=nulls | {"lastRunId": "nightly"}, previousSystemMetadata=nulls)
+    wanted = EventFilter.of(CHANGE_LOG, {"systemMetadata": {"runId": "no-run-id-provided"}})
+
+    for found in (decode(framed(record)), decode_polled("mcl", avro_json(record).encode(), wanted, {})):
+        assert found.event.systemMetadata == defaults | {"lastRunId": "nightly"}
+        assert found.event.previousSystemMetadata == defaults
+        assert found.id == "d6982f526a8b310467569f342f5209f0"
+
+
 def test_the_id_is_stable_and_tells_events_apart():
     event = stream.tag_event()
 
