@@ -21,7 +21,20 @@ SYSTEM_ACTOR = "urn:li:corpuser:__datahub_system"
 MAX_TITLE_CHARS, MAX_FACT_CHARS, MAX_FACTS, MAX_LINK_CHARS = 250, 300, 8, 1200
 
 _VERBS = {"ADD": "added", "REMOVE": "removed", "MODIFY": "changed", "UPSERT": "written", "DELETE": "deleted"}
-_PAGES = {"dataFlow": "pipelines", "dataJob": "tasks", "corpuser": "user", "corpGroup": "group"}
+# Where DataHub's web app shows each type of entity. The other types have no page, or an empty one.
+_PAGES_BY_NAME = """application chart container dashboard dataProcessInstance dataProduct dataset document domain
+    glossaryNode glossaryTerm metric mlModelGroup query role semanticModel tag"""
+_PAGES = {name: name for name in _PAGES_BY_NAME.split()} | {
+    "businessAttribute": "business-attribute",
+    "corpGroup": "group",
+    "corpuser": "user",
+    "dataFlow": "pipelines",
+    "dataJob": "tasks",
+    "mlFeature": "features",
+    "mlFeatureTable": "featureTables",
+    "mlModel": "mlModels",
+    "mlPrimaryKey": "mlPrimaryKeys",
+}
 _LINE_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
@@ -103,9 +116,11 @@ def _link(base_url: str, text: str) -> str | None:
     urn = _parse(text)
     if urn and urn.entity_type == "schemaField":  # A column is shown on its dataset's page.
         urn = _parse(text := str(urn.parts[0]))
-    if urn is None:
+    if urn is None or urn.entity_type not in _PAGES:
         return None
-    link = f"{base_url.rstrip('/')}/{quote(_PAGES.get(urn.entity_type, urn.entity_type))}/{quote(text, safe='')}"
+    # The web app decodes its address twice, and so has a word of its own for a percent sign.
+    name = quote(text.replace("%", "{{encoded_percent}}"), safe="")
+    link = f"{base_url.rstrip('/')}/{_PAGES[urn.entity_type]}/{name}"
     return link if len(link) <= MAX_LINK_CHARS else None
 
 

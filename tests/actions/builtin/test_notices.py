@@ -51,6 +51,32 @@ def test_every_kind_of_event_has_a_notice():
     assert describe(tag_event(entityUrn="no urn", auditStamp=STAMP | {"time": 10**18}), CATALOG).link is None
 
 
+@pytest.mark.parametrize(
+    ("urn", "page"),
+    [
+        ("urn:li:mlModel:(urn:li:dataPlatform:mlflow,churn,PROD)", "mlModels"),
+        ("urn:li:mlModelGroup:(urn:li:dataPlatform:mlflow,churn,PROD)", "mlModelGroup"),
+        ("urn:li:mlFeatureTable:(urn:li:dataPlatform:feast,users)", "featureTables"),
+        ("urn:li:mlFeature:(users,age)", "features"),
+        ("urn:li:mlPrimaryKey:(users,id)", "mlPrimaryKeys"),
+        ("urn:li:businessAttribute:revenue", "business-attribute"),
+        ("urn:li:corpuser:ana", "user"),
+        ("urn:li:assertion:fresh", None),
+        ("urn:li:mlModelDeployment:(urn:li:dataPlatform:sagemaker,churn,PROD)", None),
+    ],
+)
+def test_a_link_leads_to_a_page_that_the_web_app_has(urn, page):
+    link = describe(tag_event(entityUrn=urn), CATALOG).link
+
+    assert (link and link.split("/")[3]) == page
+
+
+def test_a_link_keeps_a_percent_sign_from_being_decoded_twice():
+    link = describe(tag_event(entityUrn="urn:li:tag:a%28b"), CATALOG).link
+
+    assert link == f"{CATALOG}/tag/urn%3Ali%3Atag%3Aa%7B%7Bencoded_percent%7D%7D28b"
+
+
 def test_event_text_cannot_add_a_line_to_a_notice():
     notice = describe(tag_event(parameters={"description": "a\r\nBy: someone else\u2028\x1b[2J"}), None)
 
