@@ -20,7 +20,7 @@ _CONDITIONS: dict[str, Callable[[str, str], bool]] = {
 }
 
 # Where a timeseries aspect's indexed fields are, when that is not the top level.
-_NESTED_FIELDS = {"partition": "partitionSpec.partition", "type": "result.type"}
+_NESTED_FIELDS = {"partition": "partitionSpec.partition"}
 
 
 def matches(alternatives: list[Json] | None, values_of: Callable[[str], Iterable[Any]]) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from airflow_provider_metahub.sandbox.defaults import key_of
+from airflow_provider_metahub.model.urns import key_of
 from airflow_provider_metahub.sandbox.relationships import EDGE_ASPECTS, Edge, column_edges, entity_edges
 from airflow_provider_metahub.sandbox.store import Store, entity_type_of
 
@@ -35,15 +35,14 @@ class Graph:
         """The nearest entities, with the relationship."""
         return self._lineage[urn, direction]
 
-    def walk(self, start: str, direction: str) -> dict[str, int]:
-        """All that lineage leads to, with the number of steps."""
-        degrees, reached = {start: 0}, [start]
-        for near in reached:
-            for far in self.lineage(near, direction):
-                if far not in degrees:
-                    degrees[far] = degrees[near] + 1
-                    reached.append(far)
-        return {urn: degree for urn, degree in degrees.items() if degree}
+    def walk(self, start: str, direction: str) -> list[list[str]]:
+        """A shortest path to each entity that lineage leads to, nearest first."""
+        paths, reached = [[start]], {start}
+        for path in paths:
+            fresh = [far for far in self.lineage(path[-1], direction) if far not in reached]
+            reached.update(fresh)
+            paths.extend([*path, far] for far in fresh)
+        return paths[1:]
 
 
 def _edges(store: Store) -> Iterator[Edge]:

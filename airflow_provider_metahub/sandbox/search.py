@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from airflow_provider_metahub.model.catalogue import ENTITY_ASPECTS
+from airflow_provider_metahub.model.urns import key_of
 from airflow_provider_metahub.sandbox.criteria import matches
-from airflow_provider_metahub.sandbox.defaults import key_of, platform_of
+from airflow_provider_metahub.sandbox.defaults import platform_of
 from airflow_provider_metahub.sandbox.messages import HttpError
 from airflow_provider_metahub.sandbox.store import Json, Store, entity_type_of
 
@@ -82,6 +83,8 @@ class Document:
             return [item.get(key) for item in self.aspect(aspect).get(array) or ()]
         if field == "customProperties":
             return [f"{key}={value}" for key, value in (self.properties.get(field) or {}).items()]
+        if field in ("origin", "env"):
+            return [key_of(self.urn).get("origin"), self.properties.get("env")]
         if field in _SCALARS:
             found = self.aspect(_SCALARS[field][0]).get(_SCALARS[field][1])
         elif field in ("urn", "platform"):

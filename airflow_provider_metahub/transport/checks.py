@@ -52,7 +52,7 @@ class Check(Config):
 
     urn: tuple[str, ...]
     time_delta: timedelta = Field(timedelta(days=1), gt=timedelta(0))
-    index_lag: timedelta = Field(timedelta(seconds=10), ge=timedelta(0), le=timedelta(minutes=1))
+    index_lag: timedelta = Field(timedelta(seconds=10), ge=timedelta(0))
 
     @field_validator("urn", mode="before")
     @classmethod
@@ -76,6 +76,8 @@ class Check(Config):
         found = self._look(client, deadline)
         if self.index_lag and (final if found else self.can_relapse):
             log.info("Looking again in %.0f s, when the catalog shows all that was written until now", lag.remaining)
+            # The wait does not count against the time for reading.
+            deadline = deadline and Deadline(deadline.remaining + lag.remaining, deadline.max_attempts)
             lag.sleep(lag.remaining)
             found = self._look(client, deadline)
         return found

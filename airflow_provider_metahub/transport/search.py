@@ -50,5 +50,5 @@ def equal(fields: Mapping[str, str]) -> list[dict[str, Any]]:
 
 
 def _places_of(env: str) -> list[dict[str, str]]:
-    """A dataset has its environment in its URN, and others in their properties; older containers in custom ones."""
-    return [{"origin": env}, {"env": env}, {"customProperties": f"env={env}"}, {"customProperties": f"instance={env}"}]
+    """The server takes `origin` to mean an entity's `env` too. Older containers have only custom properties."""
+    return [{"origin": env}, {"customProperties": f"env={env}"}, {"customProperties": f"instance={env}"}]

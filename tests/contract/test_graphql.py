@@ -24,7 +24,8 @@ def mutate(catalog, name, /, **given):
 
 
 def test_the_server_has_all_that_the_sandbox_has(catalog):
-    ours, theirs = schema_of(catalog.release), build_client_schema(catalog.graphql(get_introspection_query()))
+    query = get_introspection_query(input_value_deprecation=True)
+    ours, theirs = schema_of(catalog.release), build_client_schema(catalog.graphql(query))
     # The sandbox can show every value that the model can store, and a few of those are new to GraphQL.
     newer = ("QueryLanguage", "DatasetAssertionScope", "AssertionStdAggregation")
     missing = [change.description for change in find_breaking_changes(ours, theirs)]

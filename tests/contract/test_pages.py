@@ -26,7 +26,9 @@ def shop(catalog):
     links = {"inputDatasets": [raw, gone, absent], "outputDatasets": [orders], "inputDatajobs": [fetch]}
     links["fineGrainedLineages"] = [column_lineage(field(orders, "total"), field(raw, "cents"))]
     edges = {"inputDatasets": [], "outputDatasets": [], "inputDatasetEdges": [{"destinationUrn": report}]}
-    view = upstreams(orders, columns=[column_lineage(field(report, "sum"), field(orders, "total"))])
+    view = upstreams(
+        orders, columns=[column_lineage(field(report, name), field(orders, "total")) for name in ("max", "sum")]
+    )
     logic = {"transforms": [{"queryStatement": {"value": "SELECT 1", "language": "SQL"}}]}
     columns = {raw: "cents", orders: "total", report: "sum"}
     written = catalog.send(
@@ -62,7 +64,7 @@ def test_a_task_shows_its_owners_tags_and_sql(catalog, shop):
     assert shown == [[[shop.ana], [shop.pii], ["SELECT 1"]], [[], [], []]]
 
 
-def test_a_dag_lists_its_tasks(catalog, shop):
+def test_a_dag_lists_its_tasks_even_when_they_are_soft_deleted(catalog, shop):
     present = [shop.edged, shop.fetch, shop.load]
     shows(catalog, lambda: pages.tasks(catalog, catalog.flow(), with_removed=True), [shop.dropped, *present])
     assert pages.tasks(catalog, catalog.flow()) == present
@@ -82,8 +84,10 @@ def test_impact_counts_the_steps(catalog, shop):
 
 
 def test_column_impact_follows_tasks_and_views(catalog, shop):
-    expected = [(shop.orders, "total"), (shop.report, "sum")]
+    expected = [(shop.orders, "total"), (shop.report, "max"), (shop.report, "sum")]
     shows(catalog, lambda: pages.column_impact(catalog, shop.raw, "cents"), expected)
+    sources = [(shop.orders, "total"), (shop.raw, "cents")]
+    assert pages.column_impact(catalog, shop.report, "sum", "UPSTREAM") == sources
 
 
 def test_browse_counts_what_is_under_each_folder(catalog, shop):

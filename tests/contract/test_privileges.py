@@ -10,7 +10,7 @@ PLATFORM_EVENTS, CHANGE_LOG = "PlatformEvent_v1", "MetadataChangeLog_Versioned_v
 
 
 def reads(catalog, urn):
-    series = {"urn": urn, "entity": "dataset", "aspect": "operation"}
+    series = {"urn": urn, "entity": "dataset", "aspect": "operation", "limit": 1}
     return [
         catalog.call("POST", "/entities", {"urn": urn}, action="exists").status,
         catalog.call("POST", "/openapi/v3/entity/dataset/batchGet", [{"urn": urn, "status": {}}]).status,

@@ -13,7 +13,7 @@ def read(catalog, urn, name, version=0):
 
 
 def series(catalog, urn, name, **query):
-    body = {"urn": urn, "entity": urn.split(":")[2], "aspect": name, **query}
+    body = {"urn": urn, "entity": urn.split(":")[2], "aspect": name, "limit": 10, **query}
     values = catalog.call("POST", "/aspects", body, action="getTimeseriesAspectValues").json()["value"]["values"]
     return [json.loads(value["aspect"]["value"]) for value in values]
 
@@ -118,7 +118,7 @@ def test_timeseries_reads_filter_and_come_newest_first(catalog):
 
 def test_checkpoints_are_read_by_pipeline_from_a_soft_deleted_job(catalog):
     catalog.write(job := catalog.job(), "status", {"removed": True})
-    state = {"formatVersion": "1.0", "serde": "utf-8", "payload": '{"urns": ["\xff"]}'}
+    state = {"formatVersion": "1.0", "serde": "utf-8", "payload": '{"urns": []}'}
     for time, name in enumerate(("Shop (EU), daily", "Shop (EU), daily", "Shop (EU)"), 1):
         checkpoint = {
             "timestampMillis": time,

@@ -65,9 +65,9 @@ def test_a_full_page_has_a_next_id_even_when_nothing_follows(catalog, shop):
     [
         ({"field": "removed", "values": ["true"]}, {"searchFlags": {"includeSoftDeleted": True}}, ["removed"]),
         ({"field": "platform.keyword", "values": ["urn:li:dataPlatform:s3"]}, {}, ["lake"]),
-        ({"field": "origin", "values": ["PROD"]}, {}, ["orders"]),
+        ({"field": "origin", "values": ["PROD"]}, {}, ["job", "orders"]),
         ({"field": "origin", "values": ["PROD"], "negated": True}, {"types": ["DATASET"]}, ["lake"]),
-        ({"field": "env", "values": ["PROD"]}, {"types": ["DATA_JOB", "CONTAINER"]}, ["job"]),
+        ({"field": "env", "values": ["PROD"]}, {"types": ["DATASET"]}, ["orders"]),
         ({"field": "customProperties", "values": ["env=PROD"]}, {}, ["folder"]),
         ({"field": "tags", "condition": "EXISTS"}, {}, ["job"]),
         ({"field": "platformInstance", "condition": "EXISTS"}, {}, []),

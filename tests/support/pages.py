@@ -69,11 +69,12 @@ def runs(catalog, urn):
 
 
 def tasks(catalog, dag, with_removed=False):
-    """The page's own query lists soft-deleted tasks too, which is `with_removed`."""
-    flag = "" if with_removed else ", includeSoftDelete: false"
-    given = f'types: ["IsPartOf"], direction: INCOMING, start: 0, count: 1000{flag}'
-    fields = f"relationships(input: {{{given}}}) {{ relationships {{ entity {{ urn }} }} }}"
-    return _urns(_entity(catalog, dag, "DataFlow", fields)["relationships"]["relationships"])
+    """The page goes on listing soft-deleted tasks, as `with_removed` does."""
+    fields = """relationships(input: {types: ["IsPartOf"], direction: INCOMING, start: 0, count: 1000}) {
+      relationships { entity { urn ... on DataJob { status { removed } } } }
+    }"""
+    listed = _entity(catalog, dag, "DataFlow", fields)["relationships"]["relationships"]
+    return _urns(one for one in listed if with_removed or not (one["entity"]["status"] or {}).get("removed"))
 
 
 def lineage(catalog, urn, direction):
@@ -85,19 +86,14 @@ def lineage(catalog, urn, direction):
 
 def impact(catalog, urn, direction="DOWNSTREAM", types=()):
     """`{urn: steps}` for all that lineage leads to."""
-    query = """query ($input: SearchAcrossLineageInput!) {
-      searchAcrossLineage(input: $input) { searchResults { entity { urn } degree } }
-    }"""
-    given = {"urn": urn, "direction": direction, "types": types, "query": "*", "start": 0, "count": 1000}
-    given |= {"orFilters": _where(degree=["1", "2", "3+"]), "searchFlags": {"skipCache": True}}
-    found = catalog.graphql(query, input=given)["searchAcrossLineage"]["searchResults"]
-    return {one["entity"]["urn"]: one["degree"] for one in found}
+    return {one["entity"]["urn"]: one["degree"] for one in _across_lineage(catalog, urn, direction, types)}
 
 
 def column_impact(catalog, dataset, column, direction="DOWNSTREAM"):
-    """The sorted (dataset, column) pairs that a column leads to, in any number of steps."""
-    urns = impact(catalog, f"urn:li:schemaField:({dataset},{column})", direction, ["SCHEMA_FIELD"])
-    return sorted(tuple(urn.removeprefix("urn:li:schemaField:(")[:-1].rsplit(",", 1)) for urn in urns)
+    """The sorted (dataset, column) pairs that a column leads to. The page lists datasets, each with its paths."""
+    found = _across_lineage(catalog, f"urn:li:schemaField:({dataset},{column})", direction, ["DATASET"])
+    ends = {each["path"][-1]["urn"] for one in found for each in one["paths"]}
+    return sorted(tuple(urn.removeprefix("urn:li:schemaField:(")[:-1].rsplit(",", 1)) for urn in ends)
 
 
 def last_update(catalog, dataset):
@@ -152,6 +148,15 @@ def search(catalog, text, *types, **filters):
 def _entity(catalog, urn, kind, fields):
     query = f"query ($urn: String!) {{ entity(urn: $urn) {{ ... on {kind} {{ {fields} }} }} }}"
     return catalog.graphql(query, urn=urn)["entity"]
+
+
+def _across_lineage(catalog, urn, direction, types):
+    query = """query ($input: SearchAcrossLineageInput!) {
+      searchAcrossLineage(input: $input) { searchResults { entity { urn } degree paths { path { urn } } } }
+    }"""
+    given = {"urn": urn, "direction": direction, "types": types, "query": "*", "start": 0, "count": 1000}
+    given |= {"orFilters": _where(degree=["1", "2", "3+"]), "searchFlags": {"skipCache": True}}
+    return catalog.graphql(query, input=given)["searchAcrossLineage"]["searchResults"]
 
 
 def _where(**filters):

@@ -73,6 +73,7 @@ def _grant(catalog, user, privileges):
 def _policy(catalog, user, kind, entity_type, privileges):
     actors = {"users": [user], "resourceOwners": False, "allUsers": False, "allGroups": False}
     policy = {"type": kind, "name": catalog.prefix, "state": "ACTIVE", "privileges": privileges, "actors": actors}
+    policy["description"] = "Made by a test"
     if entity_type:
         policy["resources"] = {
             "filter": {"criteria": [{"field": "TYPE", "values": [entity_type], "condition": "EQUALS"}]}

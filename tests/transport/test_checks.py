@@ -166,15 +166,15 @@ def test_a_failure_is_found_beyond_a_page_of_deleted_assertions(catalog, monkeyp
     assert found == f"{catalog.dataset('many')} has assertions that did not pass: {last} (FAILURE)"
 
 
-@pytest.mark.newest_sandbox
-def test_a_partition_is_found_behind_a_thousand_later_changes_that_were_reported_sooner(catalog):
+def test_a_partition_is_found_behind_a_thousand_later_changes_that_were_reported_sooner():
+    """Only on the sandbox, since so many writes hold up the index of a real server for over a minute."""
     later = [{"hours": 3 - number / 1000, "reported_hours": 2 - number / 1000} for number in range(1001)]
-    write(catalog, "busy", [*later, {"hours": 4, "reported_hours": 0.5, "partition": "Day=1"}], [])
-    catalog.wait_for(
-        lambda: not obstacles(catalog, OperationCheck, "busy", partition="Day=1"), 5 if catalog.sandbox else 120
-    )
+    with open_catalog("1.6") as catalog:
+        write(catalog, "busy", [*later, {"hours": 4, "reported_hours": 0.5, "partition": "Day=1"}], [])
 
-    assert obstacles(catalog, OperationCheck, "busy", partition="Day=2")
+        blocks = [bool(obstacles(catalog, OperationCheck, "busy", partition=day)) for day in ("Day=1", "Day=2")]
+
+    assert blocks == [False, True]
 
 
 def test_types_may_be_in_lower_case_and_empty_templates_filter_nothing(catalog):

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from airflow_provider_metahub.model.catalogue import ENTITY_ASPECTS
+from airflow_provider_metahub.model.urns import key_of
 from airflow_provider_metahub.sandbox.access import User
 from airflow_provider_metahub.sandbox.criteria import select_series
-from airflow_provider_metahub.sandbox.defaults import key_of
 from airflow_provider_metahub.sandbox.graph import Graph
 from airflow_provider_metahub.sandbox.search import Document
 from airflow_provider_metahub.sandbox.store import Json, Store, entity_type_of
@@ -64,12 +64,9 @@ class Entity:
         return self._store.value(self.urn, "upstreamLineage").get("fineGrainedLineages")
 
     def relationships(self, given: Json) -> Json:
+        """As on DataHub, soft-deleted entities are listed whatever `includeSoftDelete` says."""
         related = self._context.graph.related(self.urn, given["types"], given["direction"])
-        found = [
-            {"type": kind, "entity": urn, "direction": given["direction"]}
-            for urn, kind in related
-            if given.get("includeSoftDelete") or self._context.is_present(urn)
-        ]
+        found = [{"type": kind, "entity": urn, "direction": given["direction"]} for urn, kind in related]
         return page("relationships", found, given, 100)
 
     def lineage(self, given: Json) -> Json:

@@ -45,18 +45,20 @@ class Query:
         return {"searchResults": _results(shown), "nextScrollId": next_id, "count": len(shown), "total": len(found)}
 
     def search_across_lineage(self, given: Json) -> Json:
-        """Without a filter on `degree`, the walk has no limit."""
-        degrees = self._context.graph.walk(given.get("urn", ""), given["direction"])
+        """A column is found as its dataset, and is named only at the end of a path."""
+        results: dict[str, Json] = {}
+        for path in self._context.graph.walk(given.get("urn", ""), given["direction"]):
+            urn = Urn.parse(path[-1]).parts[0] if entity_type_of(path[-1]) == "schemaField" else path[-1]
+            results.setdefault(urn, {"entity": urn, "degree": len(path) - 1, "paths": []})["paths"].append(
+                {"path": path}
+            )
         types = [entity_type_named(value) for value in given.get("types", ())]
         documents = (
-            Document(self._index, urn, degree="3+" if degree > 2 else degree)
-            for urn, degree in degrees.items()
-            if not types or entity_type_of(urn) in types
-            if self._index.exists(urn) or entity_type_of(urn) == "schemaField"
+            Document(self._index, urn, degree="3+" if result["degree"] > 2 else result["degree"])
+            for urn, result in results.items()
+            if self._index.exists(urn) and (not types or entity_type_of(urn) in types)
         )
-        return page(
-            "searchResults", [{"entity": urn, "degree": degrees[urn]} for urn in _find(documents, given)], given, 10
-        )
+        return page("searchResults", [results[urn] for urn in _find(documents, given)], given, 10)
 
     def browse_v2(self, given: Json) -> Json:
         above = given.get("path", [])
