@@ -11,7 +11,7 @@ IDLE_SECONDS = 0.2
 
 
 class Pager:
-    """No call waits for events. After ThrottledError a call may be repeated at once."""
+    """No call waits for events. After RouteBusyError a call may be repeated at once."""
 
     def __init__(self, session: HttpSession, route: str) -> None:
         self._session = session

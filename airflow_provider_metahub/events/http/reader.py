@@ -7,12 +7,12 @@ from collections import deque
 from contextlib import suppress
 from typing import TypeGuard
 
-from airflow_provider_metahub.errors import ThrottledError
 from airflow_provider_metahub.events.decoding import Undecodable
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.http.pager import IDLE_SECONDS, Pager
 from airflow_provider_metahub.events.http.poll import Page
+from airflow_provider_metahub.events.http.turns import RouteBusyError
 from airflow_provider_metahub.events.reader import Cursor, CursorExpiredError, EventReader
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpConfig, HttpSession
@@ -54,7 +54,7 @@ class HttpReader(EventReader):
         """The topics take turns. Being throttled is no outage, only a moment without events."""
         for _ in self._pagers:
             self._routes.rotate(-1)
-            with suppress(ThrottledError):
+            with suppress(RouteBusyError):
                 if (page := self._advance(self._routes[-1])).values:
                     return page
         return None

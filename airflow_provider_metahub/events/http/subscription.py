@@ -9,12 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from airflow_provider_metahub.errors import ThrottledError, UnavailableError
+from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.http.pager import IDLE_SECONDS, Pager
 from airflow_provider_metahub.events.http.poll import Page
 from airflow_provider_metahub.events.http.saved_offsets import RESOURCE_TYPE, Place, SavedOffsets
+from airflow_provider_metahub.events.http.turns import RouteBusyError
 from airflow_provider_metahub.events.subscription import Handler, Subscription, outage_pause
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpSession, RestConfig
@@ -69,7 +70,7 @@ class HttpSubscription(Subscription):
                 page = pager.page_after(self._offset_id(route, pager))
             except UnavailableError as error:
                 self._set_lag(route, None)
-                if not isinstance(error, ThrottledError):
+                if not isinstance(error, RouteBusyError):
                     stopping.wait(outage_pause(self._name, error, failures := failures + 1))
             else:
                 failures, idle_topics = 0, 0 if page.values else idle_topics % len(pagers) + 1

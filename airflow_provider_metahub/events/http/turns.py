@@ -18,12 +18,16 @@ T = TypeVar("T")
 LONGEST_GAP_SECONDS = 0.1
 THROTTLED_SECONDS = (0.2, 0.8)
 PATIENCE_SECONDS = 5.0
-_BUSY = "the poll route is busy"
+
+
+class RouteBusyError(ThrottledError):
+    """It comes with its own pause, so the caller may try again at once."""
+
+    def __init__(self) -> None:
+        super().__init__("the poll route is busy")
 
 
 class Turns:
-    """ThrottledError, from either method, comes with its own pause: the caller may try again at once."""
-
     def __init__(self) -> None:
         self._next_request = 0.0
         self._was_throttled = False
@@ -34,7 +38,7 @@ class Turns:
     def take(self) -> Iterator[None]:
         lock = self._lock
         if not lock.acquire(timeout=PATIENCE_SECONDS):
-            raise ThrottledError(_BUSY)
+            raise RouteBusyError
         try:
             yield
         finally:
@@ -45,7 +49,7 @@ class Turns:
         pause = max(0.0, self._next_request - time.monotonic())
         time.sleep(min(pause, PATIENCE_SECONDS))
         if pause > PATIENCE_SECONDS:
-            raise ThrottledError(_BUSY)
+            raise RouteBusyError
         began = time.monotonic()
         try:
             reply = send()
@@ -54,7 +58,7 @@ class Turns:
                 log.warning("Waiting for a turn on the poll route, and skipping nothing: %s", error)
             self._was_throttled = True
             self._next_request = time.monotonic() + error.retry_after_seconds + random.uniform(*THROTTLED_SECONDS)
-            raise
+            raise RouteBusyError from error
         self._was_throttled, now = False, time.monotonic()
         self._next_request = now + min(now - began, LONGEST_GAP_SECONDS)
         return reply
