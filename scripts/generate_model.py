@@ -227,6 +227,36 @@ def key_kind(field: Schema) -> str:
     return "urn" if "Urn" in field else "env" if str(field["type"]).endswith(".FabricType") else "text"
 
 
+def references(named: dict[str, Schema], used: list[str]) -> str:
+    entities = [named[name]["Aspect"].get("keyForEntity") for name in used if "Aspect" in named[name]]
+    by_class = {f"{entity}urn".lower(): [entity] for entity in entities if entity}
+    lines = [BANNER, "# The types of entity that a field may refer to, by aspect and path."]
+    lines.append("REFERENCES: dict[str, dict[str, list[str]]] = {")
+    for name in used:
+        if "Aspect" in named[name] and (found := dict(typed_fields(name, "", named, by_class, ()))):
+            lines.append(f"    {named[name]['Aspect']['name']!r}: {found!r},")
+    return "\n".join([*lines, "}", ""])
+
+
+def typed_fields(
+    schema: Schema, path: str, named: dict[str, Schema], by_class: dict[str, list[str]], above: tuple[str, ...]
+) -> Iterator[tuple[str, list[str]]]:
+    """The class of a URN names a type of entity, and a relationship the types that it may lead to."""
+    if is_optional(schema) and len(schema) == 2:
+        yield from typed_fields(next(one for one in schema if one != "null"), path, named, by_class, above)
+    elif isinstance(schema, dict) and schema["type"] == "array":
+        yield from typed_fields(schema["items"], f"{path}/*", named, by_class, above)
+    elif isinstance(schema, str) and schema in named and schema not in above:
+        for field in fields_of(named[schema]):
+            own, relationship = f"{path}/{field['name']}", field.get("Relationship") or {}
+            yield from typed_fields(field["type"], own, named, by_class, (*above, schema))
+            if types := by_class.get(field.get("Urn", "").lower()):
+                yield own + ("/*" if field.get("urn_is_array") else ""), types
+            for below, one in ({"": relationship} if "name" in relationship else relationship).items():
+                if one and one.get("entityTypes"):
+                    yield own + below, one["entityTypes"]
+
+
 def stub(used: list[str]) -> str:
     """Lets type checkers and editors see the names that `model.aspects` loads lazily."""
     lines = [BANNER]
@@ -253,6 +283,7 @@ def generate(wheel: zipfile.ZipFile) -> Iterator[tuple[Path, str]]:
         yield TARGET / f"{module_name}.py", module.source()
     yield TARGET / "__init__.py", BANNER
     yield TARGET / "index.py", index(named, used)
+    yield TARGET / "references.py", references(named, used)
     yield TARGET.parent / "aspects.pyi", stub(used)
     for message in MESSAGES:
         schema = structure(json.loads(wheel.read(f"datahub/metadata/schemas/{message}.avsc")))

@@ -25,7 +25,8 @@ class MetahubKafkaSink(Sink):
     def __init__(self, config: MetahubKafkaSinkConfig, ctx: PipelineContext) -> None:
         super().__init__(config, ctx)
         self.config = config
-        self._publisher = Publisher(config)
+        self._publisher = Publisher(config, self._warn)
+        self.report.queued = True
         atexit.register(self.close)
 
     def write(self, proposal: Proposal) -> None:
@@ -41,6 +42,10 @@ class MetahubKafkaSink(Sink):
 
     def _submit(self, proposal: Proposal, done: Done) -> None:
         self._publisher.submit(proposal, done, self._lifetime)
+
+    def _warn(self, warning: str) -> None:
+        with self._lock:
+            self.report.add_warning("queue", warning)
 
     def _close(self) -> None:
         atexit.unregister(self.close)

@@ -9,7 +9,10 @@ MAX_LISTED = 10_000
 
 @dataclass
 class SinkReport:
-    """Each failure and warning has a `workunit_id`; a failure also has `urn`, `aspect` and `error`."""
+    """Each failure and warning has a `workunit_id`; a failure also has `urn`, `aspect` and `error`.
+
+    With `queued`, a record counts as written once it is in DataHub's queue, which may yet lose it.
+    """
 
     total_records_written: int = 0
     total_records_failed: int = 0
@@ -18,6 +21,7 @@ class SinkReport:
     failures: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[dict[str, Any]] = field(default_factory=list)
     failed_records_file: str | None = None
+    queued: bool = False
 
     def add_failure(self, workunit_id: str, urn: str | None, aspect: str | None, error: str) -> None:
         if len(self.failures) < MAX_LISTED:

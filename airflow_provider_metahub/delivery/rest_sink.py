@@ -10,6 +10,7 @@ from airflow_provider_metahub.config.base import Choice
 from airflow_provider_metahub.delivery.context import PipelineContext
 from airflow_provider_metahub.delivery.lanes import Lanes, Limits
 from airflow_provider_metahub.delivery.sink import Done, Sink, SinkConfig
+from airflow_provider_metahub.delivery.window import Window
 from airflow_provider_metahub.errors import MetahubError, RejectedError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import Deadline
@@ -25,7 +26,7 @@ class RestSinkMode(Choice):
 
 
 class MetahubRestSinkConfig(RestConfig, SinkConfig):
-    """Without `emit_mode`, SYNC waits for the server's database and the other modes for its queue."""
+    """`mode` says how records are sent. Every mode waits for the server's database, unless `emit_mode` is ASYNC."""
 
     mode: RestSinkMode = RestSinkMode.ASYNC_BATCH
     max_threads: Annotated[int, Field(gt=0, le=256)] = 15
@@ -46,13 +47,12 @@ class MetahubRestSink(Sink):
     def __init__(self, config: MetahubRestSinkConfig, ctx: PipelineContext) -> None:
         super().__init__(config, ctx)
         self.config = config
-        default = EmitMode.SYNC_PRIMARY if config.mode is RestSinkMode.SYNC else EmitMode.ASYNC
-        with_mode = config.model_copy(update={"emit_mode": config.emit_mode or default})
-        self._open_emitter = partial(MetahubRestEmitter.from_config, with_mode)
+        self.report.queued = config.emit_mode is EmitMode.ASYNC
+        self._open_emitter = partial(MetahubRestEmitter.from_config, config)
         self._halt: MetahubError | None = None
         # Made now in every mode, so that a bad certificate file or proxy is refused before any record is read.
         self._inline = self._open_emitter()
-        self._lanes = self._make_lanes()
+        self._lanes, self._window = self._make_lanes(), Window(self.config.timeout_sec)
         atexit.register(self.close)
 
     def flush(self) -> None:
@@ -77,11 +77,13 @@ class MetahubRestSink(Sink):
 
     def _leave_parent(self) -> None:
         super()._leave_parent()
-        self._lanes = self._make_lanes()
+        self._lanes, self._window = self._make_lanes(), Window(self.config.timeout_sec)
 
     def _send(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> list[Exception | None]:
-        if self._halt:
-            return [self._halt] * len(proposals)
+        with self._window.holding(len(proposals)):
+            return [self._halt] * len(proposals) if self._halt else self._deliver(emitter, proposals)
+
+    def _deliver(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> list[Exception | None]:
         if batched := self.config.mode is RestSinkMode.ASYNC_BATCH:
             with self._lock:
                 self.report.async_batches_prepared += 1

@@ -9,6 +9,7 @@ from airflow_provider_metahub._decoders import NOT_JSON, convert, decode, refusi
 from airflow_provider_metahub.errors import InvalidRecordError, ObsoleteRecordError
 from airflow_provider_metahub.model.catalogue import ASPECT_NAMES
 from airflow_provider_metahub.model.generated.index import KEY_FIELDS
+from airflow_provider_metahub.model.patches import Patch
 from airflow_provider_metahub.model.proposal import Proposal, to_json
 from airflow_provider_metahub.model.records import wire_name
 from airflow_provider_metahub.model.urns import Urn
@@ -48,6 +49,8 @@ def to_proposals(record: object) -> list[Proposal]:
     """Check a record of ours, of the official SDK or in the form of a metadata file. A snapshot gives several."""
     if isinstance(record, Proposal):
         return [record]
+    if isinstance(record, Patch):
+        return record._proposals()
     if hasattr(record, "build"):
         built = record.build()
         return [built] if isinstance(built, Proposal) else [one for item in built for one in to_proposals(item)]

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
-from airflow_provider_metahub.model.proposal import Proposal
+from airflow_provider_metahub.model.operations import COLUMNS, JOB_KEYS, JOB_LISTS, LABEL_KEYS, OWNER_KEYS, Operations
+from airflow_provider_metahub.model.proposal import Proposal, to_json
 from airflow_provider_metahub.model.urns import Urn, make_tag_urn, make_term_urn, make_user_urn, validate_urn
 
 _PROPERTIES_ASPECTS = {
@@ -18,8 +19,8 @@ _PROPERTIES_ASPECTS = {
 }
 
 
-class _Patch:
-    """Collects operations in order. Emit the builder itself, or its `build()`."""
+class Patch:
+    """Collects changes in order. Emit the builder itself, or its `build()`."""
 
     aspect_name: str
     # With keys the patch takes the generic form; without, it relies on the server's template for the aspect.
@@ -27,70 +28,90 @@ class _Patch:
 
     def __init__(self, urn: str) -> None:
         self.urn = urn
-        self._operations: list[dict[str, Any]] = []
+        self._operations = Operations()
+        self._changes = 0
 
     def __len__(self) -> int:
-        return len(self._operations)
+        return self._changes
 
     def build(self) -> Proposal:
-        patch = {"arrayPrimaryKeys": self._keys, "patch": self._operations} if self._keys else self._operations
-        return Proposal.from_json(self.urn, self.aspect_name, patch, "PATCH")
+        if self._keys:
+            return _generic(self.urn, self.aspect_name, self._operations, self._keys)
+        return Proposal.from_json(self.urn, self.aspect_name, self._operations.items, "PATCH")
 
     def to_obj(self) -> dict[str, Any]:
         """The patch as a metadata file has it."""
         return self.build().to_obj()
 
+    def _proposals(self) -> list[Proposal]:
+        return [self.build()]
+
     def _add(self, value: object, *path: str) -> Self:
-        self._operations.append({"op": "add", "path": json_pointer(path), "value": value})
-        return self
+        self._operations.add(*path, value=value)
+        return self._changed()
+
+    def _set(self, fields: dict[str, str], *path: str) -> Self:
+        self._operations.set_fields(*path, fields=fields)
+        return self._changed()
 
     def _remove(self, *path: str) -> Self:
-        self._operations.append({"op": "remove", "path": json_pointer(path)})
+        self._operations.remove(*path)
+        return self._changed()
+
+    def _changed(self) -> Self:
+        self._changes += 1
         return self
 
 
-class TagsPatch(_Patch):
-    """Takes tags by name or by URN."""
+class TagsPatch(Patch):
+    """Takes tags by name or by URN. Adding one again keeps its note; removing one removes it whoever added it."""
 
     aspect_name = "globalTags"
+    _keys = LABEL_KEYS[aspect_name]
 
     def add(self, tag: str) -> Self:
-        return self._add({"tag": make_tag_urn(tag)}, "tags", make_tag_urn(tag))
+        return self._set({"tag": make_tag_urn(tag)}, "tags", make_tag_urn(tag), "", "")
 
     def remove(self, tag: str) -> Self:
         return self._remove("tags", make_tag_urn(tag))
 
 
-class TermsPatch(_Patch):
-    """Takes glossary terms by name or by URN."""
+class TermsPatch(Patch):
+    """Takes glossary terms by name or by URN, as `TagsPatch` does tags."""
 
     aspect_name = "glossaryTerms"
+    _keys = LABEL_KEYS[aspect_name]
+
+    def __init__(self, urn: str) -> None:
+        super().__init__(urn)
+        # It is required, and on DataHub 1.3 a generic patch starts from nothing.
+        self._operations.add("auditStamp", value=_stamp())
 
     def add(self, term: str) -> Self:
-        return self._add({"urn": make_term_urn(term)}, "terms", make_term_urn(term))
+        return self._set({"urn": make_term_urn(term)}, "terms", make_term_urn(term), "", "")
 
     def remove(self, term: str) -> Self:
         return self._remove("terms", make_term_urn(term))
 
 
-class OwnersPatch(_Patch):
+class OwnersPatch(Patch):
     """Takes a user name, or the URN of a user or a group."""
 
     aspect_name = "ownership"
-    # The depth of the server's own template differs between versions. Leaving out `typeUrn` would merge one
-    # person's custom ownership types, so these are the keys of the official client.
-    _keys = {"owners": ["owner", "type", "typeUrn", "attribution␟source"]}
+    _keys = OWNER_KEYS
 
     def add(self, owner: str, type: str = "TECHNICAL_OWNER", type_urn: str | None = None) -> Self:
-        value = {"owner": make_user_urn(owner), "type": type} | ({"typeUrn": type_urn} if type_urn else {})
-        return self._add(value, "owners", value["owner"], type, type_urn or "", "")
+        fields = {"owner": make_user_urn(owner), "type": type} | ({"typeUrn": type_urn} if type_urn else {})
+        # The server would find a wrong type only when it applies the patch.
+        Proposal.from_json(self.urn, self.aspect_name, {"owners": [fields]})
+        return self._set(fields, "owners", fields["owner"], type, type_urn or "", "")
 
     def remove(self, owner: str, type: str | None = None) -> Self:
         """Without a type, remove the owner in every role."""
         return self._remove("owners", make_user_urn(owner), *([type] if type else []))
 
 
-class PropertiesPatch(_Patch):
+class PropertiesPatch(Patch):
     """The name, description and custom properties of a dataset, job, flow, chart, dashboard or data product."""
 
     def __init__(self, urn: str) -> None:
@@ -99,6 +120,14 @@ class PropertiesPatch(_Patch):
         if entity_type not in _PROPERTIES_ASPECTS:
             raise InvalidRecordError(f"properties can be patched on {', '.join(_PROPERTIES_ASPECTS)}, not on {urn}")
         self.aspect_name = _PROPERTIES_ASPECTS[entity_type]
+
+    def build(self) -> Proposal:
+        patch = super().build()
+        if self.aspect_name not in ("dataFlowInfo", "dataJobInfo"):
+            return patch.replace(always_applies=True)
+        # The server's templates for these two lack their required fields.
+        kind = {"type": {"string": "COMMAND"}} if self.aspect_name == "dataJobInfo" else {}
+        return patch.replace(first_value=to_json({"name": Urn.parse(self.urn).parts[1], **kind}))
 
     def set_name(self, name: str) -> Self:
         return self._add(name, "title" if self.aspect_name in ("chartInfo", "dashboardInfo") else "name")
@@ -113,16 +142,14 @@ class PropertiesPatch(_Patch):
         return self._remove("customProperties", key)
 
 
-class _LineagePatch(_Patch):
+class _LineagePatch(Patch):
     """Both lineage aspects hold column edges, between schemaField URNs, in the same way."""
 
     def add_column(self, upstream: str, downstream: str, operation: str = "NONE", query: str = "NONE") -> Self:
-        return self._add(
-            {"confidenceScore": 1.0}, "fineGrainedLineages", operation, _urn(downstream), query, _urn(upstream)
-        )
+        return self._add({"confidenceScore": 1.0}, COLUMNS, operation, _urn(downstream), query, _urn(upstream))
 
     def remove_column(self, upstream: str, downstream: str, operation: str = "NONE", query: str = "NONE") -> Self:
-        return self._remove("fineGrainedLineages", operation, downstream, query, upstream)
+        return self._remove(COLUMNS, operation, downstream, query, upstream)
 
 
 class UpstreamLineagePatch(_LineagePatch):
@@ -131,8 +158,7 @@ class UpstreamLineagePatch(_LineagePatch):
     aspect_name = "upstreamLineage"
 
     def add(self, dataset: str, type: str = "TRANSFORMED") -> Self:
-        stamp = {"time": int(time.time() * 1000), "actor": "urn:li:corpuser:unknown"}
-        return self._add({"dataset": _urn(dataset), "type": type, "auditStamp": stamp}, "upstreams", dataset)
+        return self._add({"dataset": _urn(dataset), "type": type, "auditStamp": _stamp()}, "upstreams", dataset)
 
     def remove(self, dataset: str) -> Self:
         return self._remove("upstreams", dataset)
@@ -143,18 +169,36 @@ class JobLineagePatch(_LineagePatch):
 
     aspect_name = "dataJobInputOutput"
 
+    def __init__(self, urn: str) -> None:
+        super().__init__(urn)
+        self._lists = Operations()
+
     def add_input(self, urn: str, properties: dict[str, str] | None = None) -> Self:
         """Add a dataset that the job reads, or a job that it follows."""
-        return self._add(_edge(urn, properties), _input_edges(urn), urn)
+        return self._add_edge(_input_edges(urn), urn, properties)
 
     def remove_input(self, urn: str) -> Self:
-        return self._remove(_input_edges(urn), urn)
+        return self._remove_edge(_input_edges(urn), urn)
 
     def add_output(self, dataset: str, properties: dict[str, str] | None = None) -> Self:
-        return self._add(_edge(dataset, properties), "outputDatasetEdges", dataset)
+        return self._add_edge("outputDatasetEdges", dataset, properties)
 
     def remove_output(self, dataset: str) -> Self:
-        return self._remove("outputDatasetEdges", dataset)
+        return self._remove_edge("outputDatasetEdges", dataset)
+
+    def _proposals(self) -> list[Proposal]:
+        """Only a plain patch reaches columns, and only a generic one the job's lists, which `build` so leaves out."""
+        lists = [_generic(self.urn, self.aspect_name, self._lists, JOB_KEYS)] if self._lists.items else []
+        return [self.build(), *lists]
+
+    def _add_edge(self, field: str, urn: str, properties: dict[str, str] | None) -> Self:
+        edge = {"destinationUrn": _urn(urn), **({"properties": properties} if properties else {})}
+        self._lists.add(JOB_LISTS[field], urn, value=urn)
+        return self._add(edge, field, urn)
+
+    def _remove_edge(self, field: str, urn: str) -> Self:
+        self._lists.remove(JOB_LISTS[field], urn)
+        return self._remove(field, urn)
 
 
 def soft_delete(urn: str) -> Proposal:
@@ -176,13 +220,13 @@ def _urn(text: str) -> str:
     return text
 
 
-def _edge(urn: str, properties: dict[str, str] | None) -> dict[str, Any]:
-    return {"destinationUrn": _urn(urn), **({"properties": properties} if properties else {})}
+def _generic(urn: str, aspect_name: str, operations: Operations, keys: dict[str, list[str]]) -> Proposal:
+    return Proposal.from_json(urn, aspect_name, operations.generic(keys), "PATCH").replace(always_applies=True)
+
+
+def _stamp() -> dict[str, Any]:
+    return {"time": int(time.time() * 1000), "actor": "urn:li:corpuser:unknown"}
 
 
 def _input_edges(urn: str) -> str:
     return "inputDatajobEdges" if urn.startswith("urn:li:dataJob:") else "inputDatasetEdges"
-
-
-def json_pointer(path: tuple[str, ...]) -> str:
-    return "".join("/" + segment.replace("~", "~0").replace("/", "~1") for segment in path)

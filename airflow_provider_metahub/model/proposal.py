@@ -11,7 +11,8 @@ from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model import aspects
 from airflow_provider_metahub.model.catalogue import ASPECT_TYPES, ENTITY_ASPECTS, TIMESERIES_ASPECTS, aspect_class
 from airflow_provider_metahub.model.records import Aspect, encode_foreign
-from airflow_provider_metahub.model.urns import validate_urn
+from airflow_provider_metahub.model.releases import OLDEST, first_release
+from airflow_provider_metahub.model.urns import is_doubtful, validate_urn
 from airflow_provider_metahub.model.validation import Json, check_aspect, parse_json
 
 CHANGE_TYPES = ("UPSERT", "PATCH", "CREATE", "CREATE_ENTITY", "UPDATE", "DELETE")
@@ -30,8 +31,11 @@ class Proposal(msgspec.Struct, frozen=True, gc=False):
     value: bytes | None
     system_metadata: dict[str, Any] | None = None
     headers: dict[str, str] | None = None
-    # False for custom entities, aspects and fields, which only the server can judge.
+    # False for custom or recent entities, aspects and fields, and for doubtful URNs, which only the server can judge.
     fully_checked: bool = True
+    # For a patch: that it was made to fit whatever is stored, and the value to start from where nothing is.
+    always_applies: bool = False
+    first_value: bytes | None = None
 
     @classmethod
     def of(
@@ -62,6 +66,9 @@ class Proposal(msgspec.Struct, frozen=True, gc=False):
             checked, is_known = _check_value(entity_type, aspect_name, change_type, value)
             metadata = None if system_metadata is None else _check_system_metadata(system_metadata)
             headers = _check_headers(headers) if headers else None
+            if headers and change_type == "PATCH":
+                _check_conditions(parse_json(checked or b""), headers)
+            is_known = is_known and first_release(entity_type, aspect_name) == OLDEST and not is_doubtful(urn)
             return cls(urn, entity_type, aspect_name, change_type, checked, metadata, headers, is_known)
         except InvalidRecordError as error:
             message = f"{aspect_name or 'a record'!s:.100} of {urn!s:.600}: {error}"
@@ -70,6 +77,11 @@ class Proposal(msgspec.Struct, frozen=True, gc=False):
     @property
     def content_type(self) -> str:
         return "application/json-patch+json" if self.change_type == "PATCH" else "application/json"
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the server compares the change with what it has stored, and may then refuse or skip it."""
+        return self.change_type in ("CREATE", "CREATE_ENTITY") or bool(self.headers and _has_condition(self.headers))
 
     def json(self) -> Any:
         return None if self.value is None else msgspec.json.decode(self.value)
@@ -137,6 +149,16 @@ def _check_patch(patch: Any) -> tuple[bytes, bool]:
     operations = parsed if isinstance(parsed, list) else parsed.patch
     # Current servers know only these two; whether this one knows more is for it to say.
     return to_json(patch), all(operation.op in ("add", "remove") for operation in operations)
+
+
+def _has_condition(headers: Mapping[str, str]) -> bool:
+    return any(name.lower().startswith("if-") for name in headers)
+
+
+def _check_conditions(patch: Any, headers: Mapping[str, str]) -> None:
+    is_generic = isinstance(patch, dict) and (patch.get("arrayPrimaryKeys") or patch.get("forceGenericPatch"))
+    if is_generic and _has_condition(headers):
+        raise InvalidRecordError("DataHub ignores the conditions of a generic patch; send a plain patch or an upsert")
 
 
 def _check_system_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -49,11 +49,11 @@ def validate_urn(text: str) -> Urn:
             text, f"it takes {length} characters once URL-encoded, and the limit is {MAX_ENCODED_URN_LENGTH}"
         )
     if fields := KEY_FIELDS.get(urn.entity_type):
-        _check_parts(text, urn, fields)
+        check_parts(text, urn, fields)
     return urn
 
 
-def _check_parts(text: str, urn: Urn, fields: Mapping[str, str]) -> None:
+def check_parts(text: str, urn: Urn, fields: Mapping[str, str]) -> None:
     if len(urn.parts) != len(fields):
         raise _invalid(text, f"a {urn.entity_type} is named by ({', '.join(fields)})")
     for part, (name, kind) in zip(urn.parts, fields.items(), strict=True):
@@ -61,6 +61,17 @@ def _check_parts(text: str, urn: Urn, fields: Mapping[str, str]) -> None:
             raise _invalid(text, f"its {name} must be one of {', '.join(ENVIRONMENTS)}")
         if kind == "urn" and not part.startswith("urn:li:"):
             raise _invalid(text, f"its {name} must be a URN")
+
+
+@lru_cache(maxsize=1024)
+def is_doubtful(text: str) -> bool:
+    """Whether only some servers take this valid URN. DataHub 1.3 does not know the environment CERT."""
+    return has_raw_delimiter(text) or text.endswith(",CERT)")
+
+
+def has_raw_delimiter(text: str) -> bool:
+    """Whether a name holds a comma or a bracket, which a server with strict validation refuses."""
+    return any(_DELIMITER.search(part) for part in validate_urn(text).parts if not part.startswith("urn:li:"))
 
 
 def _split(text: str, key: str) -> tuple[str, ...]:
@@ -90,6 +101,12 @@ def _encoded_length(text: str) -> int:
 
 def _invalid(text: object, reason: str) -> InvalidRecordError:
     return InvalidRecordError(f"{text!r:.600} is not a valid URN: {reason}")
+
+
+def key_of(urn: str) -> dict[str, str]:
+    """The value of the entity's key aspect: the parts of its URN, by name."""
+    entity_type, parts = Urn.parse(urn)
+    return dict(zip(KEY_FIELDS[entity_type], parts, strict=False))
 
 
 def known_environment(text: str) -> str:
@@ -128,7 +145,7 @@ def make_data_platform_urn(platform: str) -> str:
 def make_dataplatform_instance_urn(platform: str, instance: str) -> str:
     if instance.startswith("urn:li:dataPlatformInstance:"):
         return instance
-    return f"urn:li:dataPlatformInstance:({make_data_platform_urn(platform)},{instance})"
+    return f"urn:li:dataPlatformInstance:({make_data_platform_urn(platform)},{escape(instance)})"
 
 
 def make_dataset_urn(platform: str, name: str, env: str = "PROD", platform_instance: str | None = None) -> str:
@@ -176,12 +193,12 @@ def make_tag_urn(tag: str) -> str:
 
 
 def make_term_urn(term: str) -> str:
-    """Unlike a tag's name, a term's or a domain's is not escaped by the official SDK."""
-    return "urn:li:glossaryTerm:" + term.removeprefix("urn:li:glossaryTerm:")
+    """The official SDK leaves a term's or a domain's name unescaped, and so makes URNs that servers refuse."""
+    return _simple("glossaryTerm", term)
 
 
 def make_domain_urn(domain: str) -> str:
-    return "urn:li:domain:" + domain.removeprefix("urn:li:domain:")
+    return _simple("domain", domain)
 
 
 def make_user_urn(username: str) -> str:

@@ -36,7 +36,7 @@ class Application:
         indexer = Indexer(writer.store, options.index_lag_seconds)
         routes: list[Route] = [
             *Reads(writer.store, indexer).routes(),
-            *RestLi(writer, options).routes(),
+            *RestLi(writer).routes(),
             *OpenApi(writer, tracing).routes(),
             *tracing.routes(),
             *Poll(feed, options).routes(),

@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from airflow_provider_metahub.sandbox.changes import Change, Checker, PreconditionError, WriteError
+from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
+from airflow_provider_metahub.sandbox.changes import Change, Checker, CrashError, ExistsError, PreconditionError
 from airflow_provider_metahub.sandbox.defaults import default_aspects
 from airflow_provider_metahub.sandbox.patching import PatchError, apply_patch
 from airflow_provider_metahub.sandbox.relationships import LINEAGE_ASPECTS
-from airflow_provider_metahub.sandbox.store import Json, LogEntry, Store, Stored, now_ms
+from airflow_provider_metahub.sandbox.store import Json, LogEntry, Store, Stored, entity_type_of, now_ms
 
 ACTOR = "urn:li:corpuser:datahub"
 _NO_RUN = "no-run-id-provided"
@@ -24,22 +25,35 @@ class Batch:
         self._store = store
         self._before: dict[tuple[str, str], Stored | None] = {}
         self._after: dict[tuple[str, str], Stored] = {}
+        self._skipped: set[tuple[str, str]] = set()
 
     def apply(self, change: Change) -> None:
+        """The key of an entity that exists is passed over. Conditions see the database, and not the batch."""
         key = (change.urn, change.name)
+        if change.name == KEY_ASPECTS[entity_type_of(change.urn)] and self._store.exists(change.urn):
+            change.outcome.status = "NO_OP"
+            return
         if key not in self._before:
             self._before[key] = self._store.get(*key)
         current = self._after.get(key) or self._before[key]
-        if self._is_skipped(change, current):
-            change.outcome.status = "NO_OP"
-            return
-        _check_conditions(change.headers or {}, current)
+        is_generic = change.change_type == "PATCH" and change.value.is_generic
+        headers, metadata = (None, None) if is_generic else (change.headers, change.metadata)
         value = self._patched(change, current) if change.change_type == "PATCH" else change.value
-        self._after[key] = stored = _next_version(current, value, system_metadata(change.metadata))
+        stored = _next_version(current, value, system_metadata(metadata))
+        if self._is_skipped(change, self._before[key]):
+            change.outcome.status = "NO_OP"
+            # It is not stored, but later changes of the batch start from it.
+            self._after[key] = stored
+            self._skipped.add(key)
+            return
+        _check_conditions(headers or {}, self._before[key])
+        self._after[key] = stored
+        self._skipped.discard(key)
         change.outcome.version = stored.metadata["version"]
         change.outcome.status = "NO_OP" if current and current.value == value else "ACTIVE_STATE"
 
     def commit(self) -> None:
+        self._after = {key: aspect for key, aspect in self._after.items() if key not in self._skipped}
         for urn, first in {urn: aspect for (urn, _), aspect in reversed(self._after.items())}.items():
             self.create_entity(urn, first.metadata)
         for key, aspect in self._after.items():
@@ -61,23 +75,21 @@ class Batch:
             return False
         if (change.headers or {}).get("If-None-Match") == "*":
             return True
-        raise WriteError(reason)
+        raise ExistsError(reason)
 
     def _patched(self, change: Change, current: Stored | None) -> Json:
         try:
-            value = apply_patch(change.name, current.value if current else None, change.value)
+            value = apply_patch(change.name, current.value if current else None, change.value, self._checker.release)
         except PatchError as error:
-            raise WriteError(str(error)) from error
+            raise CrashError(str(error)) from error
         self._checker.check_value(change.name, value)
         return value
 
     def _save(self, urn: str, name: str, before: Stored | None, after: Stored) -> None:
         self._store.put(urn, name, after)
-        unchanged = before is not None and before.value == after.value
-        if not unchanged or name in LINEAGE_ASPECTS:
+        if before is None or before.value != after.value or name in LINEAGE_ASPECTS:
             previous = (before.value, before.metadata) if before else (None, None)
-            change_type = "RESTATE" if unchanged else "UPSERT"
-            self._store.append(LogEntry(now_ms(), urn, name, "mcl", change_type, *after[:2], *previous))
+            self._store.append(LogEntry(now_ms(), urn, name, "mcl", "UPSERT", *after[:2], *previous))
 
 
 def _next_version(current: Stored | None, value: Json, metadata: Json) -> Stored:
@@ -88,18 +100,16 @@ def _next_version(current: Stored | None, value: Json, metadata: Json) -> Stored
     run = {"lastObserved": metadata["lastObserved"], "runId": metadata["runId"], "lastRunId": old["runId"]}
     if current.value == value:
         return Stored(value, old | run)
-    history = {"version": str(int(old["version"]) + 1), "aspectCreated": old["aspectCreated"], "aspectModified": stamp}
-    return Stored(value, metadata | run | history)
+    # The rest, `properties` among it, stays as the first write had it.
+    return Stored(value, old | run | {"version": str(int(old["version"]) + 1), "aspectModified": stamp})
 
 
 def _check_conditions(headers: dict[str, str], current: Stored | None) -> None:
     version = current.metadata["version"] if current else "-1"
     if (expected := headers.get("If-Version-Match", version)) != version:
         raise PreconditionError(f"Expected version {expected}, actual version {version}")
-    if current is None:
-        return
     # Both headers compare with the time of the write, not with `lastObserved`.
-    modified = current.metadata["aspectModified"]["time"]
+    modified = current.metadata["aspectModified"]["time"] if current else -(2**63)
     if "If-Modified-Since" in headers and modified <= (since := _instant_ms(headers["If-Modified-Since"])):
         raise PreconditionError(f"Item last modified {modified} <= {since} (epoch ms)")
     if "If-Unmodified-Since" in headers and modified > (since := _instant_ms(headers["If-Unmodified-Since"])):
@@ -110,5 +120,5 @@ def _instant_ms(text: str) -> int:
     try:
         instant = datetime.fromisoformat(text)
     except ValueError as error:
-        raise WriteError(f"{text!r} is not an ISO instant") from error
+        raise CrashError(f"DateTimeParseException: {text!r} is not an ISO instant") from error
     return round(instant.replace(tzinfo=instant.tzinfo or UTC).timestamp() * 1000)

@@ -1,14 +1,8 @@
 """The aspects that DataHub adds by itself when an entity is first written."""
 
 from airflow_provider_metahub.model.catalogue import ENTITY_ASPECTS, KEY_ASPECTS
-from airflow_provider_metahub.model.generated.index import KEY_FIELDS
-from airflow_provider_metahub.model.urns import Urn
+from airflow_provider_metahub.model.urns import key_of
 from airflow_provider_metahub.sandbox.store import Json, entity_type_of
-
-
-def key_of(urn: str) -> Json:
-    """The value of the entity's key aspect: the parts of its URN, by name."""
-    return dict(zip(KEY_FIELDS[entity_type_of(urn)], Urn.parse(urn).parts, strict=False))
 
 
 def platform_of(urn: str) -> str | None:
@@ -22,7 +16,7 @@ def platform_of(urn: str) -> str | None:
 
 def default_aspects(urn: str) -> dict[str, Json]:
     entity_type, key = entity_type_of(urn), key_of(urn)
-    aspects = {KEY_ASPECTS[entity_type]: key}
+    aspects: dict[str, Json] = {KEY_ASPECTS[entity_type]: key}
     if "browsePathsV2" in ENTITY_ASPECTS[entity_type]:
         aspects["browsePathsV2"] = {"path": _browse_path(entity_type, key) or [{"id": "Default"}]}
     if "dataPlatformInstance" in ENTITY_ASPECTS[entity_type] and (platform := platform_of(urn)):

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
+from airflow_provider_metahub.model.operations import JOB_LISTS, pointer_path
+from airflow_provider_metahub.model.releases import Release
 from airflow_provider_metahub.sandbox.store import Json
 
 
@@ -20,6 +22,10 @@ class Patch(msgspec.Struct, rename="camel"):
     patch: list[Operation]
     array_primary_keys: dict[str, list[str]] | None = None
     force_generic_patch: bool = False
+
+    @property
+    def is_generic(self) -> bool:
+        return bool(self.array_primary_keys or self.force_generic_patch)
 
 
 class PatchError(Exception):
@@ -41,7 +47,8 @@ class _Keyed:
     def to_map(self, items: list[Any]) -> Json:
         tree: Json = {}
         for item in items:
-            _add(tree, [_key_of(item, key) for key in self.keys], _convert(item, self.inner, list))
+            # Records with the same keys become one.
+            _made(tree, [_key_of(item, key) for key in self.keys]).update(_convert(item, self.inner, list))
         return tree
 
     def to_list(self, tree: Json) -> list[Any]:
@@ -53,7 +60,7 @@ class _Strings:
         return {item: item for item in items}
 
     def to_list(self, tree: Json) -> list[Any]:
-        return list(tree)
+        return list(tree.values())
 
 
 class _FineGrained:
@@ -63,10 +70,10 @@ class _FineGrained:
         tree: Json = {}
         for item in items:
             if len(item.get("downstreams", ())) != 1:
-                raise PatchError("Patching not supported on fine grained lineages with not exactly one downstream")
+                raise PatchError("UnsupportedOperationException: a column entry has not exactly one downstream")
             path = [item.get("transformOperation", "NONE"), item["downstreams"][0], item.get("query", "NONE")]
             for upstream in item.get("upstreams", ()):
-                _add(tree, [*path, upstream], {"confidenceScore": item.get("confidenceScore", 1.0)})
+                _made(tree, path)[upstream] = {"confidenceScore": item.get("confidenceScore", 1.0)}
         return tree
 
     def to_list(self, tree: Json) -> list[Any]:
@@ -82,7 +89,7 @@ class _FineGrained:
             "downstreamType": "FIELD",
             "downstreams": [downstream],
             "transformOperation": operation,
-            "confidenceScore": scores[0] if scores else 1.0,
+            "confidenceScore": min(scores, default=1.0),
             **({} if query == "NONE" else {"query": query}),
         }
 
@@ -110,9 +117,9 @@ _TEMPLATES: dict[str, tuple[Json, dict[str, _Array]]] = {
     ),
     "upstreamLineage": ({"upstreams": []}, {"upstreams": _Keyed(("dataset",)), "fineGrainedLineages": _FineGrained()}),
     "dataJobInputOutput": (
-        {"inputDatasets": [], "outputDatasets": []},
+        {name: [] for name in JOB_LISTS.values()},
         {
-            **dict.fromkeys(("inputDatasetEdges", "outputDatasetEdges", "inputDatajobEdges"), _EDGES),
+            **dict.fromkeys(JOB_LISTS, _EDGES),
             **dict.fromkeys(("inputDatasetFields", "outputDatasetFields"), _STRINGS),
             "fineGrainedLineages": _FineGrained(),
         },
@@ -120,29 +127,43 @@ _TEMPLATES: dict[str, tuple[Json, dict[str, _Array]]] = {
 }
 
 
-def apply_patch(aspect_name: str, current: Json | None, patch: Patch) -> Json:
+def apply_patch(aspect_name: str, current: Json | None, patch: Patch, release: Release) -> Json:
     """The patched value, which has not been checked against the aspect's schema. `current` is left alone."""
-    start, arrays = _template(aspect_name, patch)
-    value = _convert(copy.deepcopy(start if current is None else current), arrays, list)
-    for operation in patch.patch:
-        if not operation.path.startswith("/"):
-            raise PatchError(f"A patch path starts with a slash, unlike {operation.path!r}")
-        path = [segment.replace("~1", "/").replace("~0", "~") for segment in operation.path.split("/")[1:]]
+    start, arrays = _template(aspect_name, patch, release)
+    value = {name: [] for name in arrays if "." not in name} | copy.deepcopy(start if current is None else current)
+    steps = [(operation, pointer_path(operation.path)) for operation in patch.patch]
+    if not all(path for _, path in steps):
+        raise PatchError("Error performing JSON PATCH: a path starts with a slash")
+    _convert(value, arrays, list)
+    # All parents are made first, so one that an operation removes is missing for those after it.
+    for operation, path in steps:
+        _made(value, _made_beforehand(operation, path, release))
+    for operation, (*parents, last) in steps:
+        parent = _find(value, parents)
+        if not isinstance(parent, dict) or (last not in parent and (operation.op == "remove" or not last)):
+            raise PatchError(f"Error performing JSON PATCH: the JSON object contains no mapping for {operation.path}")
         if operation.op == "add":
-            _add(value, path, copy.deepcopy(operation.value))
-        elif isinstance(parent := _find(value, path[:-1]), dict):
-            parent.pop(path[-1], None)
+            parent[last] = copy.deepcopy(operation.value)
+        else:
+            del parent[last]
     patched: Json = _convert(value, arrays, dict)
     return patched
 
 
-def _template(aspect_name: str, patch: Patch) -> tuple[Json, dict[str, _Array]]:
-    if patch.array_primary_keys or patch.force_generic_patch:
+def _made_beforehand(operation: Operation, path: list[str], release: Release) -> list[str]:
+    # Before 1.6, empty segments at the end of a path are overlooked here.
+    while release < (1, 6) and path[1:] and not path[-1]:
+        path = path[:-1]
+    return path if operation.op == "remove" or not path[-1] else path[:-1]
+
+
+def _template(aspect_name: str, patch: Patch, release: Release) -> tuple[Json, dict[str, _Array]]:
+    if patch.is_generic:
         keys = patch.array_primary_keys or {}
-        start: Json = {name: [] for name in keys if "." not in name}
+        start = _TEMPLATES[aspect_name][0] if release >= (1, 6) and aspect_name in _TEMPLATES else {}
         return start, {name: _Keyed(tuple(names)) if names else _STRINGS for name, names in keys.items()}
     if aspect_name not in _TEMPLATES:
-        raise PatchError(f"Patch with aspect {aspect_name} is not supported: it has no template")
+        raise PatchError(f"UnsupportedOperationException: the aspect {aspect_name} has no template for patches")
     return _TEMPLATES[aspect_name]
 
 
@@ -167,19 +188,20 @@ def _find(node: Any, path: list[str]) -> Any:
     return node
 
 
-def _add(node: Any, path: list[str], value: Any) -> None:
-    for segment in path[:-1]:
-        node = node.setdefault(segment, {})
+def _made(node: Any, path: list[str]) -> Any:
+    """What is at a path, with an empty map put wherever nothing is."""
+    for segment in path:
         if not isinstance(node, dict):
-            raise PatchError(f"Cannot add below {segment!r}, which is neither a record nor a keyed array")
-    node[path[-1]] = value
+            raise PatchError(f"Error performing JSON PATCH: {segment!r} is below what is no record or keyed array")
+        node = node.setdefault(segment, {})
+    return node
 
 
 def _leaves(tree: Any, depth: int, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     if depth == 0:
         yield path, tree
     elif not isinstance(tree, dict):
-        raise PatchError(f"The path /{'/'.join(path)} has too few segments for its array's keys")
+        raise PatchError(f"ClassCastException: the path /{'/'.join(path)} has too few segments for its array's keys")
     else:
         for key, child in tree.items():
             yield from _leaves(child, depth - 1, (*path, key))

@@ -129,7 +129,7 @@ class Sandbox(Closing):
 
     def history(self, urn: str, name: str) -> list[Json]:
         """Every value that the aspect has had, oldest first."""
-        entries = (entry for _, entry in reversed(self._store.log_of(urn)))
+        entries = (entry for _, entry in reversed(self._store.log_of(urn)) if entry.value != entry.previous)
         return [entry.value or {} for entry in entries if (entry.name, entry.change_type) == (name, "UPSERT")]
 
     def timeseries(self, urn: str, name: str) -> list[Json]:

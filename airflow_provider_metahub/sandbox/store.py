@@ -60,6 +60,7 @@ class LogEntry(msgspec.Struct, omit_defaults=True):
     previous: Json | None = None
     previous_metadata: Json | None = None
     related: Json | None = None
+    actor: str | None = None
 
 
 def now_ms() -> int:
@@ -118,7 +119,9 @@ class Store:
         replaced = (
             Stored(entry.previous or {}, entry.previous_metadata)
             for _, entry in self.log_of(urn)
-            if (entry.name, entry.change_type) == (name, "UPSERT") and entry.previous_metadata
+            if (entry.name, entry.change_type) == (name, "UPSERT")
+            and entry.previous_metadata
+            and entry.previous != entry.value
         )
         return next((old for old in replaced if old.metadata["version"] == str(version)), None)
 

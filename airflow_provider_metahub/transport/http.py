@@ -1,5 +1,7 @@
 """HTTP with retries, a hard deadline and our errors, for DataHub and for every other service."""
 
+import math
+import re
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,12 +28,16 @@ from airflow_provider_metahub.errors import (
 )
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.pool import open_pool
-from airflow_provider_metahub.transport.retries import Backoff
+from airflow_provider_metahub.transport.retries import Backoff, SlowReplyError
 from airflow_provider_metahub.transport.settings import HttpConfig
 from airflow_provider_metahub.transport.timed_sockets import TIMED_POOLS, attempt_deadline
 
 MAX_REASON_LENGTH = 1000
 
+# DataHub answers 500 to several kinds of bad record, which no retry helps.
+_OWN_FAULT = re.compile(r"(UnsupportedOperation|Cast|ModelConversion|DateTimeParse|json\.Json)Exception|JSON PATCH")
+_VERDICT = re.compile(r"subType=\w+, msg=(.{1,1000}?)\)(?:\]|, AspectValidationException)")
+_QUOTED_PATCH = re.compile(r" Patch: \[")
 _HEADERS = {
     "Content-Type": "application/json",
     "User-Agent": f"airflow-provider-metahub/{__version__}",
@@ -93,6 +99,7 @@ class HttpSession(Closing):
         headers: Mapping[str, str] | None = None,
         deadline: Deadline | None = None,
         expect: Expected | None = None,
+        max_timeouts: float = math.inf,
     ) -> Response:
         """Return a 2xx reply or raise. `path` is appended to the server's URL; redirects are not followed.
 
@@ -106,11 +113,13 @@ class HttpSession(Closing):
             all_headers = all_headers.copy()
             all_headers.update(headers)
         attempt = partial(self._attempt, method, url, content, all_headers, deadline)
-        return self.backoff(deadline).call(lambda: self._decoded(attempt(), expect) if expect else attempt())
+        return self.backoff(deadline, max_timeouts).call(
+            lambda: self._decoded(attempt(), expect) if expect else attempt()
+        )
 
-    def backoff(self, deadline: Deadline) -> Backoff:
+    def backoff(self, deadline: Deadline, max_timeouts: float = math.inf) -> Backoff:
         retries = self.config.retry_max_times
-        return Backoff(deadline, deadline.max_attempts or (None if retries is None else retries + 1))
+        return Backoff(deadline, deadline.max_attempts or (None if retries is None else retries + 1), max_timeouts)
 
     def _open(self) -> urllib3.PoolManager:
         pool = self._pool = open_pool(self.config)
@@ -165,7 +174,8 @@ class HttpSession(Closing):
         reason = redact(getattr(cause, "strerror", None) or str(cause))
         if isinstance(cause, ssl.SSLError) and any(word in reason for word in ("ALERT", "WRONG_VERSION")):
             return WrongAddressError(f"TLS with {self._name} failed: {reason}")
-        return UnavailableError(f"cannot reach {self._name}: {reason}")
+        kind = SlowReplyError if isinstance(error, urllib3.exceptions.ReadTimeoutError) else UnavailableError
+        return kind(f"cannot reach {self._name}: {reason}")
 
     def _refusal(self, response: Response) -> MetahubError:
         status = response.status
@@ -174,6 +184,8 @@ class HttpSession(Closing):
         message = f"{self._name} answered {status}: {_reason(response)}".removesuffix(": ")
         if status == 429:
             return ThrottledError(message, _retry_after(response))
+        if status == 500 and _OWN_FAULT.search(message):
+            return RejectedError(message, status)
         if status == 500:
             return ServerFaultError(message, _retry_after(response))
         if status == 408 or (status > 501 and status != 505) or status in self.config.retry_status_codes:
@@ -192,6 +204,8 @@ def _reason(response: Response) -> str:
     with suppress(WrongAddressError, AttributeError):
         fields = response.json()
         text = ": ".join(str(fields[key]) for key in ("error", "message", "errorMessage") if fields.get(key)) or text
+    # The server quotes the whole record before its verdict, and the whole aspect after it.
+    text = "; ".join(_VERDICT.findall(text)) or _QUOTED_PATCH.split(text)[0]
     # Cutting first could leave half a secret that no longer matches.
     return " ".join(redact(text)[:MAX_REASON_LENGTH].split())
 

@@ -1,6 +1,7 @@
 """Which errors are worth waiting for, and the only retry layer for HTTP."""
 
 import logging
+import math
 import random
 import time
 from collections.abc import Callable
@@ -24,14 +25,19 @@ def is_outage(error: BaseException) -> TypeGuard[UnavailableError]:
     return isinstance(error, UnavailableError) and not isinstance(error, WrongAddressError)
 
 
+class SlowReplyError(UnavailableError):
+    """The server was reached, but did not finish its reply in time."""
+
+
 class Backoff:
     """Calls again after doubling, jittered waits. Being throttled counts as half a failure."""
 
     _announced = "", 0.0
 
-    def __init__(self, deadline: Deadline, max_attempts: int | None) -> None:
+    def __init__(self, deadline: Deadline, max_attempts: int | None, max_timeouts: float = math.inf) -> None:
         self._deadline = deadline
         self._max_attempts = max_attempts
+        self._timeouts_left = max_timeouts
         self._failures = 0.0
         self._server_faults = 0
         self._wait_seconds = 0.0
@@ -66,10 +72,12 @@ class Backoff:
             return False
         self._failures += 0.5 if isinstance(error, ThrottledError) else 1
         self._server_faults += isinstance(error, ServerFaultError)
+        self._timeouts_left -= isinstance(error, SlowReplyError)
         ceiling = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2 ** min(self._failures - 1, 16))
         remaining = self._deadline.remaining
         # The last attempt comes shortly before the deadline, not one long wait before it.
         backoff = min(random.uniform(ceiling / 2, ceiling), max(remaining - 1, FIRST_WAIT_SECONDS))
         self._wait_seconds = max(backoff, error.retry_after_seconds)
         spent = self._max_attempts is not None and (self._max_attempts == 1 or self._failures >= self._max_attempts)
+        spent = spent or self._timeouts_left <= 0
         return not spent and self._server_faults < MAX_SERVER_FAULTS and self._wait_seconds < remaining

@@ -58,13 +58,19 @@ def plan(proposals: Iterable[Proposal], endpoint: Endpoint, max_bytes: int, batc
     sizes: list[int] = []
     latest_of_kind: dict[tuple[Route, str], int] = {}
     latest_of_urn: dict[str, int] = {}
+    # The batch that last changed each aspect, and whether on a condition.
+    latest_of_aspect: dict[tuple[str, str], tuple[int, bool]] = {}
     for proposal in proposals:
         route, size = _route(proposal, endpoint, batched), size_of(proposal)
         kind = (route, "" if route is Route.RESTLI_BATCH else proposal.entity_type)
         shares = batched and route not in (Route.RESTLI_SINGLE, Route.DELETE)
         index = latest_of_kind.get(kind, -1) if shares else -1
+        place, is_conditional = (proposal.urn, proposal.aspect_name), proposal.is_conditional
+        earlier, was_conditional = latest_of_aspect.get(place, (-1, False))
         if (
             index < latest_of_urn.get(proposal.urn, 0)
+            # The server tests a condition against its database, and lets a skipped write into later ones of the batch.
+            or (index == earlier and (is_conditional or was_conditional))
             or len(batches[index].proposals) >= MAX_BATCH_RECORDS
             or sizes[index] + size > max_bytes
         ):
@@ -73,7 +79,7 @@ def plan(proposals: Iterable[Proposal], endpoint: Endpoint, max_bytes: int, batc
             sizes.append(0)
         batches[index].proposals.append(proposal)
         sizes[index] += size
-        latest_of_urn[proposal.urn] = index
+        latest_of_urn[proposal.urn], latest_of_aspect[place] = index, (index, is_conditional)
     return batches
 
 

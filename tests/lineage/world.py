@@ -45,7 +45,15 @@ def task_start(task, run=1, **fields):
 
 
 def task_end(task, run=1, state="success", *, second=5, dag=DAG, reads=(), writes=(), sql=None, **fields):
-    scripts = (Script(statements=(sql,), platform="postgres", database="shop", conn_id="pg"),) if sql else ()
+    scripts = (
+        (
+            Script(
+                statements=(sql,) if isinstance(sql, str) else sql, platform="postgres", database="shop", conn_id="pg"
+            ),
+        )
+        if sql
+        else ()
+    )
     observed = Observed(inlets=(*task.inlets, *reads), outlets=(*task.outlets, *writes), scripts=scripts)
     runs = (attempt(task.task_id, run, state, second, **fields),)
     return report(run, second, "task", dag, tasks=(task,), runs=runs, observed=observed)

@@ -4,7 +4,8 @@ import pytest
 
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.support.airflow_server import AirflowServer
-from tests.support.needs import python_of, shared
+from tests.support.needs import python_of
+from tests.support.official import confined_environment
 
 pytestmark = pytest.mark.service
 
@@ -53,10 +54,7 @@ def test_swapping_the_package_and_one_option_keeps_the_urns(tmp_path):
     home, guard = tmp_path / "home", tmp_path / "guard"
     home.mkdir()
     (home / "airflow.cfg").write_text(CONFIGURATION)
-    guard.mkdir()
-    hook = f"runpy.run_path({str(shared('tools/official.py'))!r})['refuse_other_hosts']"
-    (guard / "sitecustomize.py").write_text(f"import runpy, sys\nsys.addaudithook({hook})\n")
-    confined = {"DATAHUB_TELEMETRY_ENABLED": "false", "PYTHONPATH": str(guard)}
+    confined = confined_environment(guard)
 
     with Sandbox(token="official-token") as first:
         connection = {"host": first.url, "password": "official-token", "extra": {"timeout_sec": 60, "pool_maxsize": 5}}

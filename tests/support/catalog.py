@@ -9,6 +9,7 @@ import copy
 import json
 import os
 import re
+import threading
 import time
 import uuid
 from contextlib import contextmanager
@@ -34,7 +35,7 @@ class Catalog:
         self.registry_url = f"{self.url}/schema-registry/api"
         self.topics = topics or {}
         self.prefix = f"mhtest{uuid.uuid4().hex[:10]}"
-        self._own = {}
+        self._own, self._log_offset = {}, None
         version = self.call("GET", "/config").json()["versions"]["acryldata/datahub"]["version"]
         self.release = tuple(map(int, re.findall(r"\d+", version)[:2]))
 
@@ -114,9 +115,47 @@ class Catalog:
             time.sleep(0.02 if self.sandbox else 0.25)
         return result
 
+    @contextmanager
+    def slow_queue(self):
+        """A sandbox applies queued writes at once. Within this block it lags, as a real server always does."""
+        over = threading.Event()
+
+        def lag():
+            while not over.is_set():
+                with self.sandbox.paused():
+                    paused.set()
+                    over.wait(0.5)
+
+        paused, thread = threading.Event(), threading.Thread(target=lag if self.sandbox else None)
+        thread.start()
+        paused.wait(10 if self.sandbox else 0)
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def own_whatever_follows(self):
+        """Also remove each entity whose URN or aspects are written with the prefix in them, from now on."""
+        self._log_offset = None if self.sandbox else self._poll(limit=0)["offsetId"]
+
     def close(self):
+        while self._log_offset and (page := self._poll(limit=2000, offsetId=self._log_offset))["events"]:
+            self._log_offset = page["offsetId"]
+            for event in page["events"]:
+                if self.prefix in event["value"]:
+                    self.own(json.loads(event["value"])["entityUrn"]["string"])
         for urn in reversed(self._own):
             self.call("POST", "/entities", {"urn": urn}, action="delete")
+
+    def _poll(self, **query):
+        def answered():
+            answer = self.call(
+                "GET", "/openapi/v1/events/poll", topic=self.topics["mcl"], pollTimeoutSeconds=3, **query
+            )
+            return answer.status == 200 and answer.json()
+
+        return self.wait_for(answered)
 
     def _stored(self, urn, name):
         path = f"/openapi/v3/entity/{urn.split(':')[2]}/batchGet"
@@ -130,6 +169,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "sandbox_only: left out with --datahub")
     if config.getoption("datahub") and not os.environ.get("DATAHUB_GMS_URL"):
         raise pytest.UsageError("set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN to a DataHub server that tests may write to")
 
@@ -143,8 +183,9 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("datahub"):
-        config.hook.pytest_deselected(items=[item for item in items if "played" not in item.fixturenames])
-        items[:] = [item for item in items if "played" in item.fixturenames]
+        kept = {item for item in items if "played" in item.fixturenames and not item.get_closest_marker("sandbox_only")}
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = [item for item in items if item in kept]
 
 
 @contextmanager

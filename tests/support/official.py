@@ -25,6 +25,14 @@ def run_official_python(code, *arguments, check=True, **options):
     return _run([python_of("official"), "-c", guard + code, *map(str, arguments)], check, options)
 
 
+def confined_environment(folder):
+    """Variables that keep each process of an Airflow with the official plugin on loopback, and its telemetry off."""
+    folder.mkdir()
+    hook = f"runpy.run_path({str(shared('tools/official.py'))!r})['refuse_other_hosts']"
+    (folder / "sitecustomize.py").write_text(f"import runpy, sys\nsys.addaudithook({hook})\n")
+    return {"DATAHUB_TELEMETRY_ENABLED": "false", "PYTHONPATH": str(folder)}
+
+
 def _run(command, check, options):
     env = {**options.pop("env", os.environ), "DATAHUB_TELEMETRY_ENABLED": "false"}
     done = subprocess.run(command, capture_output=True, text=True, env=env, **{"timeout": 600, **options})

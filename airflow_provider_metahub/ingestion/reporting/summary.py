@@ -21,12 +21,16 @@ def summarise(report: Mapping[str, Any]) -> str:
 
 def outcome(report: Mapping[str, Any]) -> str:
     counts = report["counts"]
-    done = "nothing written (dry run)" if report["dry_run"] else f"{counts['records_written']} written"
+    is_queued = report["sink"]["report"].get("queued")
+    done = f"{counts['records_written']} {'queued' if is_queued else 'written'}"
+    done = "nothing written (dry run)" if report["dry_run"] else done
     text = (
         f"Run {report['run_id']} {_ENDINGS.get(report['status'], 'has not finished')}: "
         f"{counts['records_read']} records read, {done}, {counts['failures']} failures, "
         f"{counts['warnings']} warnings, in {report['duration_seconds']:.1f} s."
     )
+    if is_queued:
+        text += " DataHub stores queued records later, and does not report those that it loses."
     if saved := report["sink"]["report"].get("failed_records_file"):
         text += f" The undelivered records are in {saved}; to send them, run a recipe with that file as its source."
     return text

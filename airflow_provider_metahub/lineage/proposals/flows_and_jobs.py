@@ -1,30 +1,36 @@
 """A DAG as a dataFlow and its tasks as dataJobs."""
 
+import re
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
+
+from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.lineage.proposals.owners_and_tags import write_owners, write_tags
-from airflow_provider_metahub.lineage.proposals.writes import Json, Writes, present
+from airflow_provider_metahub.lineage.proposals.writes import RUN_PREFIX, Json, Writes, present
 from airflow_provider_metahub.lineage.report import Task
 from airflow_provider_metahub.lineage.settings import Settings
-from airflow_provider_metahub.model.urns import make_data_platform_urn, make_dataplatform_instance_urn, make_guid
+from airflow_provider_metahub.model.urns import make_data_platform_urn, make_dataplatform_instance_urn
 
 _SHARED = ("status", "globalTags", "ownership", "browsePathsV2", "dataPlatformInstance")
 FLOW_ASPECTS = ("dataFlowInfo", *_SHARED)
 JOB_ASPECTS = ("dataJobInfo", *_SHARED)
-# The task ids are kept in system metadata, where size is no concern. Their digest is in the aspect itself, so that
-# the server sees a change whenever they change.
-_TASK_IDS, _DIGEST = "airflowTaskIds", "task_ids_digest"
+# A flow's properties name its tasks. The search index takes a property only up to 32 KB, so a long list has several.
+_TASK_IDS, _CHARACTERS_EACH = "task_ids", 7_000
 
 
 class FlowAndJobs:
-    def __init__(self, writes: Writes, settings: Settings) -> None:
+    """`children` are the jobs that the catalog has in the flow, which count where the flow names no tasks yet."""
+
+    def __init__(self, writes: Writes, settings: Settings, children: Sequence[str]) -> None:
+        self._children = children
         self._writes = writes
         self._settings = settings
         self._report = writes.report
         self._dag = writes.report.dag
         self._flow = settings.flow_urn(self._dag.dag_id)
-        # The task ids that the scheduler last saw.
-        text = writes.note(self._flow, "dataFlowInfo", _TASK_IDS)
-        self._recorded = None if text is None else set(text.split())
-        self._outdated = text is not None and writes.has_newer(self._flow, "dataFlowInfo")
+        self._recorded = recorded_tasks(writes.value(self._flow, "dataFlowInfo"))
+        self._outdated = self._recorded is not None and writes.has_newer(self._flow, "dataFlowInfo")
 
     def write_flow(self) -> None:
         writes, report = self._writes, self._report
@@ -37,7 +43,7 @@ class FlowAndJobs:
         elif report.whole_dag:
             self._write_whole_flow({task.task_id for task in report.tasks})
         elif writes.value(self._flow, "dataFlowInfo") != (info := self._flow_info(self._recorded)):
-            writes.refresh(self._flow, "dataFlowInfo", info, _notes(self._recorded))
+            writes.refresh(self._flow, "dataFlowInfo", info)
         if not report.is_task_start:
             self._write_shared(self._flow, self._dag.owners, [])
 
@@ -53,10 +59,18 @@ class FlowAndJobs:
         return newest
 
     def _write_whole_flow(self, task_ids: set[str]) -> None:
-        for dropped in sorted((self._recorded or set()) - task_ids):
-            self._writes.mention(self._settings.job_urn(self._dag.dag_id, dropped), "status", {"removed": True})
+        recorded = {self._settings.job_urn(self._dag.dag_id, task_id) for task_id in self._recorded or ()}
+        kept = {self._settings.job_urn(self._dag.dag_id, task_id) for task_id in task_ids}
+        for dropped in sorted({*recorded, *filter(self._is_a_task, self._children)} - kept):
+            with suppress(InvalidRecordError):
+                self._writes.mention(dropped, "status", {"removed": True})
         write = self._writes.refresh if self._writes.blind else self._writes.replace
-        write(self._flow, "dataFlowInfo", self._flow_info(task_ids), _notes(task_ids))
+        write(self._flow, "dataFlowInfo", self._flow_info(task_ids))
+
+    def _is_a_task(self, job_urn: str) -> bool:
+        """Whether we or DataHub's own plugin wrote this job. Other tools put jobs of their own into a DAG's flow."""
+        is_ours = str(self._writes.metadata(job_urn, "dataJobInfo").get("runId")).startswith(RUN_PREFIX)
+        return is_ours or "trigger_rule" in self._writes.value(job_urn, "dataJobInfo").get("customProperties", {})
 
     def _write_shared(self, urn: str, owners: tuple[str, ...], path: list[Json], *, removed: bool = False) -> None:
         writes, settings = self._writes, self._settings
@@ -76,12 +90,12 @@ class FlowAndJobs:
 
     def _flow_info(self, task_ids: set[str] | None) -> Json:
         dag = self._dag
-        digest = {} if task_ids is None else {_DIGEST: make_guid({"tasks": " ".join(sorted(task_ids))})}
+        tasks = {} if task_ids is None else _task_properties(task_ids)
         return present(
             name=dag.name or dag.dag_id,
             description=dag.description,
             externalUrl=dag.url,
-            customProperties={**dag.properties, **digest},
+            customProperties={**dag.properties, **tasks},
             env=self._settings.dataset_env,
         )
 
@@ -98,5 +112,16 @@ class FlowAndJobs:
         )
 
 
-def _notes(task_ids: set[str] | None) -> dict[str, str] | None:
-    return None if task_ids is None else {_TASK_IDS: " ".join(sorted(task_ids))}
+def recorded_tasks(flow_info: Json) -> set[str] | None:
+    """The task ids that the scheduler last wrote, if it has."""
+    lists = [
+        text
+        for name, text in flow_info.get("customProperties", {}).items()
+        if re.fullmatch(rf"{_TASK_IDS}(_\d+)?", name)
+    ]
+    return set(" ".join(lists).split()) if lists else None
+
+
+def _task_properties(task_ids: set[str]) -> dict[str, str]:
+    lines = textwrap.wrap(" ".join(sorted(task_ids)), _CHARACTERS_EACH, break_on_hyphens=False) or [""]
+    return {f"{_TASK_IDS}_{number}" if number > 1 else _TASK_IDS: line for number, line in enumerate(lines, 1)}

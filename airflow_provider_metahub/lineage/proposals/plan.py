@@ -2,15 +2,20 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from airflow_provider_metahub.errors import InvalidRecordError
-from airflow_provider_metahub.lineage.proposals import edges, runs
+from airflow_provider_metahub.lineage.proposals import edges, job_aspect, runs
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.proposals.flows_and_jobs import FLOW_ASPECTS, JOB_ASPECTS, FlowAndJobs
+from airflow_provider_metahub.lineage.proposals.flows_and_jobs import (
+    FLOW_ASPECTS,
+    JOB_ASPECTS,
+    FlowAndJobs,
+    recorded_tasks,
+)
 from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, Schemas, TaskLineage
-from airflow_provider_metahub.lineage.proposals.writes import Writes
+from airflow_provider_metahub.lineage.proposals.writes import Stored, Writes
 from airflow_provider_metahub.lineage.report import Observed, Report, Task
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.model.urns import Urn, validate_urn
@@ -38,14 +43,20 @@ class Plan:
         settings, report = self._settings, self.report
         wanted = {settings.flow_urn(report.dag.dag_id): [*FLOW_ASPECTS]}
         own = [_QUERIES] if report.observed else []
-        wanted |= {self._job(task.task_id): [*JOB_ASPECTS, edges.ASPECT, *own] for task in self._tasks}
+        wanted |= {self._job(task.task_id): [*JOB_ASPECTS, job_aspect.ASPECT, *own] for task in self._tasks}
         run_aspects = [runs.PROPERTIES, runs.RELATIONSHIPS, *(runs.DATASET_ASPECTS if report.observed else ())]
         wanted |= {runs.run_urn(settings, report, run): run_aspects for run in self._runs}
         return wanted | {urn: ["schemaMetadata"] for urn in self._task_lineage.wanted_schemas}
 
-    def fill(self, writes: Writes) -> Writes:
+    def unlisted_flow(self, stored: Stored) -> str | None:
+        """The flow, if only its jobs can tell which tasks it had. That is so once, after another writer."""
+        flow = self._settings.flow_urn(self.report.dag.dag_id)
+        info = stored.get((flow, "dataFlowInfo"))
+        return flow if self.report.whole_dag and info and recorded_tasks(info.value) is None else None
+
+    def fill(self, writes: Writes, children: Sequence[str] = ()) -> Writes:
         lineage = self._task_lineage.lineage(self._schemas(writes))
-        flow_and_jobs, settled = FlowAndJobs(writes, self._settings), self._settled_tasks()
+        flow_and_jobs, settled = FlowAndJobs(writes, self._settings, children), self._settled_tasks()
         if self.report.tasks:
             flow_and_jobs.write_flow()
         for task in self._tasks:
@@ -61,29 +72,34 @@ class Plan:
         return writes
 
     def _write_edges(self, writes: Writes, task: Task, lineage: Lineage, *, newest: bool, settled: bool) -> None:
-        report, patch = self.report, edges.Edges(writes, self._job(task.task_id))
+        report = self.report
+        if not report.is_task_success:
+            lineage = Lineage.named(self._namer, task.inlets, task.outlets) if newest else Lineage()
+        patch = edges.Edges(writes, self._job(task.task_id), lineage)
         if newest:
             patch.follow(map(self._job, task.upstream))
         if report.is_task_success:
-            if patch.extend(lineage) if report.runs[0].map_index >= 0 else patch.replace(lineage):
+            if patch.extend() if report.runs[0].map_index >= 0 else patch.replace():
                 self._write_queries(writes, task)
             else:
                 writes.superseded += 1
             self._materialise(writes, lineage)
-        elif newest:
-            declared = Lineage.named(self._namer, task.inlets, task.outlets)
-            if patch.declare(declared):
-                self._materialise(writes, declared)
+        elif newest and patch.declare():
+            self._materialise(writes, lineage)
         if settled:
             patch.settle()
         patch.write()
 
     def _write_queries(self, writes: Writes, task: Task) -> None:
         urn, scripts = self._job(task.task_id), self.report.observed.scripts if self.report.observed else ()
-        transforms = [
-            {"queryStatement": {"value": statement[:_MAX_QUERY_CHARACTERS], "language": "SQL"}}
-            for statement in [statement for script in scripts for statement in script.statements][:_MAX_QUERIES]
-        ]
+        statements = [one[:_MAX_QUERY_CHARACTERS] for script in scripts for one in script.statements][:_MAX_QUERIES]
+        # DataHub's pages show only the first transform.
+        text = (
+            ";\n\n".join(one.rstrip().removesuffix(";") for one in statements)
+            if statements[1:]
+            else "".join(statements)
+        )
+        transforms = [{"queryStatement": {"value": text, "language": "SQL"}}] if statements else []
         if transforms or writes.value(urn, _QUERIES):
             writes.refresh(urn, _QUERIES, {"transforms": transforms})
 

@@ -26,7 +26,6 @@ RESULTS = {
     "removed": "SKIPPED",
 }
 _EVENT = "dataProcessInstanceRunEvent"
-_REPORT_ID, _EVENTS = "airflowReport", "airflowReportEvents"
 
 
 class _News(NamedTuple):
@@ -49,8 +48,8 @@ def write_run(writes: Writes, settings: Settings, run: Run) -> None:
         writes.put(urn, RELATIONSHIPS, _relationships(settings, report, run))
         # An attempt that is not the last one may reach an unreadable catalog after its successor.
         write = writes.refresh if writes.blind and run.state in ("running", "up_for_retry") else writes.replace
-        events = " ".join(name for name in ("start", "end") if getattr(news, name))
-        write(urn, PROPERTIES, _properties(report, run), {_REPORT_ID: report.id, _EVENTS: events})
+        left_out = "".join(f"-no-{name}" for name in ("start", "end") if not getattr(news, name))
+        write(urn, PROPERTIES, _properties(report, run), left_out)
     elif not any(news):
         writes.superseded += 1
     if news.start and run.started_ms is not None:
@@ -91,10 +90,9 @@ def _with_first_start(run: Run, stored: Json) -> Run:
 def _news(writes: Writes, urn: str, run: Run) -> _News:
     known = writes.value(urn, PROPERTIES).get("customProperties", {})
     attempt, state = int(known.get("try_number", 0)), known.get("state")
-    if writes.note(urn, PROPERTIES, _REPORT_ID) == writes.report.id:
+    if (left_out := writes.own_note(urn, PROPERTIES)) is not None:
         # An earlier try at this very report stored the properties, and may have got no further.
-        events = writes.note(urn, PROPERTIES, _EVENTS) or ""
-        return _News(False, start="start" in events, end="end" in events)
+        return _News(False, start="start" not in left_out, end="end" not in left_out)
     if attempt != run.attempt:
         return _News(properties=attempt < run.attempt, start=True, end=True)
     if run.ended_ms is None:

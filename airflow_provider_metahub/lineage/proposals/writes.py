@@ -5,12 +5,13 @@ from typing import Any
 
 from airflow_provider_metahub.lineage.report import Report
 from airflow_provider_metahub.model import Proposal
-from airflow_provider_metahub.model.patches import json_pointer
+from airflow_provider_metahub.model.operations import Operations
 from airflow_provider_metahub.transport import StoredAspect
 
 Json = dict[str, Any]
 Stored = Mapping[tuple[str, str], StoredAspect]
 ACTOR = "urn:li:corpuser:airflow"
+RUN_PREFIX = "airflow-"
 VERSION_HEADER = "If-Version-Match"
 # The server makes these with an entity's first write, so a guard on their absence would fail on our own earlier batch.
 _SERVER_DEFAULTS = ("browsePathsV2", "dataPlatformInstance")
@@ -26,44 +27,49 @@ class Writes:
     def __init__(self, report: Report, stored: Stored | None, *, guarded: bool = False, late: bool = False) -> None:
         self.report = report
         self.blind = stored is None
+        self.late = late
         self.states: list[Proposal] = []
         self.events: list[Proposal] = []
         self.superseded = 0
         self._stored = stored or {}
         self._guarded = guarded
-        self._late = late
-        self._metadata: Json = {"lastObserved": report.time_ms, "runId": f"airflow-{report.id}"}
+        # Of an aspect's system metadata, a server updates only these two.
+        self._metadata: Json = {"lastObserved": report.time_ms, "runId": RUN_PREFIX + report.id}
 
     def value(self, urn: str, aspect: str) -> Json:
         """The stored aspect, empty if there is none."""
         stored = self._stored.get((urn, aspect))
         return stored.value if stored else {}
 
-    def note(self, urn: str, aspect: str, name: str) -> str | None:
-        """A property kept in the stored aspect's system metadata."""
-        notes: dict[str, str] = self._stored_metadata(urn, aspect).get("properties") or {}
-        return notes.get(name)
+    def metadata(self, urn: str, aspect: str) -> Json:
+        stored = self._stored.get((urn, aspect))
+        return (stored.system_metadata or {}) if stored else {}
+
+    def own_note(self, urn: str, aspect: str) -> str | None:
+        """The note with which an earlier try at this very report wrote the aspect, if it was the last to write it."""
+        stored, own = str(self.metadata(urn, aspect).get("runId")), self._metadata["runId"]
+        return stored.removeprefix(own) if stored.startswith(own) else None
 
     def has_newer(self, urn: str, aspect: str) -> bool:
-        return int(self._stored_metadata(urn, aspect).get("lastObserved") or 0) > self.report.time_ms
+        return int(self.metadata(urn, aspect).get("lastObserved") or 0) > self.report.time_ms
 
     def put(self, urn: str, aspect: str, value: Json) -> None:
         """Write an aspect unless the catalog has the same or a newer one."""
         if self.value(urn, aspect) != value:
             self.refresh(urn, aspect, value)
 
-    def refresh(self, urn: str, aspect: str, value: Json, notes: dict[str, str] | None = None) -> None:
+    def refresh(self, urn: str, aspect: str, value: Json, note: str = "") -> None:
         """Write an aspect unless the catalog has a newer one. Writing the same again records that it still held."""
         if self.has_newer(urn, aspect):
             self.superseded += 1
-        elif self.blind and self._late:
+        elif self.blind and self.late:
             self.create(urn, aspect, value)
         else:
-            self.replace(urn, aspect, value, notes)
+            self.replace(urn, aspect, value, note)
 
-    def replace(self, urn: str, aspect: str, value: Json, notes: dict[str, str] | None = None) -> None:
-        metadata = {**self._metadata, "properties": notes} if notes else self._metadata
-        headers = self._guard(urn, aspect) if self._guarded else None
+    def replace(self, urn: str, aspect: str, value: Json, note: str = "", *, guarded: bool = False) -> None:
+        metadata = self._metadata | {"runId": self._metadata["runId"] + note}
+        headers = self._guard(urn, aspect) if guarded or self._guarded else None
         self.states.append(Proposal.from_json(urn, aspect, value, system_metadata=metadata, headers=headers))
 
     def create(self, urn: str, aspect: str, value: Json) -> None:
@@ -79,36 +85,32 @@ class Writes:
         """Make an entity exist, without restoring one that was soft-deleted."""
         self.states.append(Proposal.from_json(urn, key_aspect, key, system_metadata=self._metadata))
 
-    def patch(self, urn: str, aspect: str, patch: Json | list[Json], *, guarded: bool = False) -> None:
-        if not patch:
-            return
-        headers = self._guard(urn, aspect) if guarded or self._guarded else None
-        self.states.append(
-            Proposal.from_json(urn, aspect, patch, change_type="PATCH", system_metadata=self._metadata, headers=headers)
-        )
+    def patch(
+        self,
+        urn: str,
+        aspect: str,
+        patch: Operations,
+        *,
+        keys: dict[str, list[str]] | None = None,
+        guarded: bool = False,
+    ) -> None:
+        """With `keys` the patch is generic, and so cannot be guarded. Without, it must fit what was read."""
+        if patch.items:
+            headers = self._guard(urn, aspect) if (guarded or self._guarded) and not keys else None
+            value = patch.generic(keys) if keys else patch.items
+            proposal = Proposal.from_json(urn, aspect, value, "PATCH", self._metadata, headers)
+            self.states.append(proposal.replace(always_applies=True))
 
     def event(self, urn: str, aspect: str, time_ms: int, message_id: str, value: Json) -> None:
         """Add a timeseries value. The server stores one per time and message id, however often it is sent."""
         value = {"timestampMillis": time_ms, "messageId": message_id, **value}
         self.events.append(Proposal.from_json(urn, aspect, value, system_metadata=self._metadata))
 
-    def _stored_metadata(self, urn: str, aspect: str) -> Json:
-        stored = self._stored.get((urn, aspect))
-        return (stored.system_metadata or {}) if stored else {}
-
     def _guard(self, urn: str, aspect: str) -> dict[str, str] | None:
         if self.blind or (aspect in _SERVER_DEFAULTS and (urn, aspect) not in self._stored):
             return None
-        version = self._stored_metadata(urn, aspect).get("version") if (urn, aspect) in self._stored else "-1"
+        version = self.metadata(urn, aspect).get("version") if (urn, aspect) in self._stored else "-1"
         return {VERSION_HEADER: str(version)} if version else None
-
-
-def add(*path: str, value: Any) -> Json:
-    return {"op": "add", "path": json_pointer(path), "value": value}
-
-
-def remove(*path: str) -> Json:
-    return {"op": "remove", "path": json_pointer(path)}
 
 
 def present(**fields: Any) -> Json:

@@ -3,13 +3,14 @@
 import json
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from confluent_kafka import Consumer, TopicPartition
 
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model import to_proposals
-from airflow_provider_metahub.sandbox.changes import Change, WriteError
+from airflow_provider_metahub.sandbox.changes import Change
 from airflow_provider_metahub.sandbox.envelopes import without_nulls
 from airflow_provider_metahub.sandbox.events.schemas import TOPICS_BY_ID, from_binary, to_avro_json
 from airflow_provider_metahub.sandbox.options import Topic
@@ -37,9 +38,16 @@ class Intake:
         """Apply the messages that are ready; false when there is nothing to wait for."""
         if self._halted or not (self._consumer.assignment() or self._assign()):
             return False
+        polled: list[Change] = []
+        ends: dict[str, int] = {}
         for message in self._consumer.consume(500, 0.1):
-            if not (message.error() or self._halted):
-                self._take(message)
+            if not (message.error() or self._halted) and (changes := self._changes(message)) is not None:
+                polled += changes
+                ends[_mark(message.topic() or "", message.partition() or 0)] = (message.offset() or 0) + 1
+        self._writer.enqueue(polled)
+        with self._writer.store.transaction():
+            for mark, offset in ends.items():
+                self._writer.store.set_mark(mark, offset)
         return True
 
     def close(self) -> None:
@@ -53,24 +61,15 @@ class Intake:
         self._consumer.assign([TopicPartition(*place, self._writer.store.mark(_mark(*place))) for place in places])
         return True
 
-    def _take(self, message: Any) -> None:
+    def _changes(self, message: Any) -> list[Change] | None:
+        """None if the message cannot be decoded."""
         topic = self._topics[message.topic()]
         try:
             record = _decode(topic, message.value() or b"")
-            changes = [_change(record)] if topic == "mcp" else _snapshot_changes(record)
+            return [_change(record, partial(self._on_failure, record))] if topic == "mcp" else _snapshot_changes(record)
         except (InvalidRecordError, ValueError, LookupError, EOFError, OverflowError, MemoryError) as error:
             self._halt(message, error)
-            return
-        for change in changes:
-            try:
-                self._writer.checker.check(change)
-                self._writer.write([change], asynchronous=False)
-            except WriteError as error:
-                self._writer.drop(change, error)
-                if topic == "mcp":
-                    self._on_failure(record, str(error))
-        with self._writer.store.transaction():
-            self._writer.store.set_mark(_mark(message.topic(), message.partition()), message.offset() + 1)
+            return None
 
     def _halt(self, message: Any, error: Exception) -> None:
         """DataHub's consumer stops for good at a message that it cannot decode."""
@@ -91,11 +90,11 @@ def _decode(topic: Topic, value: bytes) -> Any:
     return from_binary(topic, payload)
 
 
-def _change(record: Json) -> Change:
+def _change(record: Json, on_failure: Callable[[str], None]) -> Change:
     aspect = record["aspect"] or {"value": b"", "contentType": "none"}
     head = (record["entityUrn"] or "", record["aspectName"] or "", record["changeType"], aspect["value"])
     metadata = without_nulls(record["systemMetadata"])
-    return Change(*head, record["entityType"], aspect["contentType"], metadata, record["headers"])
+    return Change(*head, record["entityType"], aspect["contentType"], metadata, record["headers"], on_failure)
 
 
 def _snapshot_changes(record: Json) -> list[Change]:

@@ -8,8 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
-from airflow_provider_metahub.model.urns import Urn
-from airflow_provider_metahub.sandbox.defaults import key_of
+from airflow_provider_metahub.model.urns import Urn, key_of
 from airflow_provider_metahub.sandbox.relationships import LINEAGE_ASPECTS, column_edges, entity_edges
 from airflow_provider_metahub.sandbox.search import Document
 from airflow_provider_metahub.sandbox.store import Json, Store, entity_type_of

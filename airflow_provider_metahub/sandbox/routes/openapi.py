@@ -6,7 +6,7 @@ import msgspec
 
 from airflow_provider_metahub._decoders import convert
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASPECTS
-from airflow_provider_metahub.sandbox.changes import Change, WriteError
+from airflow_provider_metahub.sandbox.changes import Change, CrashError, WriteError
 from airflow_provider_metahub.sandbox.envelopes import SystemMetadata, without_nulls
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, bad_request, json_reply
 from airflow_provider_metahub.sandbox.routes.reads import ASPECT, ENTITY, ROOT, aspects_parameter, shown
@@ -57,14 +57,8 @@ class OpenApi:
             for name, item in entity.items()
             if name != "urn"
         ]
-        known = []
-        for change in changes:
-            if self._writer.checker.knows(_ENTITY_TYPES[entity_type.lower()], change.name):
-                known.append(change)
-            else:
-                self._writer.drop(change, WriteError(f"Unknown aspect {change.name} for entity {entity_type}"))
-        self._write(known, asynchronous)
-        return known
+        self._write(changes, asynchronous)
+        return changes
 
     def _write_aspect(self, request: Request, urn: str, name: str) -> Reply:
         if request.method == "PATCH":
@@ -80,8 +74,10 @@ class OpenApi:
     def _write(self, changes: list[Change], asynchronous: bool) -> None:
         try:
             for change in changes:
-                self._writer.checker.check(change, trim=True)
-            self._writer.write(changes, asynchronous=asynchronous)
+                self._writer.checker.admit(change)
+            self._writer.take(changes, asynchronous=asynchronous)
+        except CrashError as error:
+            raise HttpError(500, "Internal server error occurred") from error
         except WriteError as error:
             raise HttpError(error.openapi_status, str(error)) from error
 

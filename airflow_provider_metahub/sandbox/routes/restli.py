@@ -3,10 +3,9 @@
 import msgspec
 
 from airflow_provider_metahub.model.catalogue import TIMESERIES_ASPECTS
-from airflow_provider_metahub.sandbox.changes import Change, MalformedError, WriteError
+from airflow_provider_metahub.sandbox.changes import BadUrnError, Change, WriteError
 from airflow_provider_metahub.sandbox.envelopes import Envelope, SystemMetadata, snapshot_changes
 from airflow_provider_metahub.sandbox.messages import HttpError, Reply, Request, Route, json_reply
-from airflow_provider_metahub.sandbox.options import Options
 from airflow_provider_metahub.sandbox.store import Json
 from airflow_provider_metahub.sandbox.writer import Writer
 
@@ -39,10 +38,9 @@ class _Entity(msgspec.Struct, rename="camel"):
 
 
 class RestLi:
-    def __init__(self, writer: Writer, options: Options) -> None:
+    def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._store = writer.store
-        self._older = options.older
 
     def routes(self) -> list[Route]:
         return [
@@ -63,24 +61,20 @@ class RestLi:
     def _ingest(self, envelopes: list[Envelope], asynchronous: str) -> Reply:
         changes = [envelope.change() for envelope in envelopes]
         try:
-            self._writer.write(self._survivors(changes), asynchronous=asynchronous.lower() == "true")
+            self._writer.take(self._survivors(changes), asynchronous=asynchronous.lower() == "true")
         except WriteError as error:
             raise HttpError(error.restli_status, str(error)) from error
         return json_reply({"value": "success"})
 
     def _survivors(self, changes: list[Change]) -> list[Change]:
-        """The changes that pass their checks. DataHub drops the others and still answers 200."""
+        """DataHub drops a change with a bad URN and still answers 200. Any other fault fails the request."""
         good, bad = [], []
         for change in changes:
             try:
-                self._writer.checker.check(change)
+                self._writer.checker.admit(change)
                 good.append(change)
-            except WriteError as error:
-                if self._older and not isinstance(error, MalformedError):
-                    raise
+            except BadUrnError as error:
                 bad.append((change, error))
-        if bad and not good and not self._older:
-            raise WriteError("; ".join(str(error) for _, error in bad[:10]))
         for change, reason in bad:
             self._writer.drop(change, reason)
         return good
@@ -92,7 +86,7 @@ class RestLi:
         try:
             changes = snapshot_changes(snapshots[0].urn, snapshots[0].aspects, body.system_metadata)
             for change in changes:
-                self._writer.checker.check(change, trim=True)
+                self._writer.checker.check(change)
             self._writer.write(changes, asynchronous=False)
         except WriteError as error:
             raise HttpError(error.restli_status, str(error)) from error

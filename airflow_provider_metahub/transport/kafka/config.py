@@ -21,7 +21,7 @@ _QUEUE_OPTIONS = ("mode", "max_threads", "max_pending_requests", "max_per_batch"
 
 
 class KafkaEmitterConfig(Config):
-    """`rest_fallback` takes what Kafka cannot carry, which is deletes and oversized records, and serves reads."""
+    """`rest_fallback` takes what Kafka cannot carry or the server might be unable to apply, and serves reads."""
 
     connection: KafkaConnection = Field(default_factory=KafkaConnection)
     topic_routes: dict[str, str] = {}

@@ -41,6 +41,11 @@ class MetahubKafkaEmitter(Closing):
 
     def emit(self, item: object, callback: EmitCallback | None = None) -> None:
         """Queue one record. `callback(error, message)` is called once; without one, `flush` raises its failure."""
+        self._submit(item, callback)
+        self._publisher.send_held(self._unlimited)
+        self._publisher.serve()
+
+    def _submit(self, item: object, callback: EmitCallback | None) -> None:
         try:
             proposals = to_proposals(item)
         except InvalidRecordError as error:
@@ -53,13 +58,13 @@ class MetahubKafkaEmitter(Closing):
         done = partial(_collect, [], len(proposals), callback) if callback else self._keep
         for proposal in proposals:
             self._publisher.submit(proposal, done, self._unlimited)
-        self._publisher.serve()
 
     def emit_all(self, items: Iterable[object]) -> None:
         """Send records and flush. The good ones are delivered before the first failure is raised."""
         for item in items:
             try:
-                self.emit(item)
+                self._submit(item, None)
+                self._publisher.serve()
             except InvalidRecordError as error:
                 self._keep(error)
         self.flush()
