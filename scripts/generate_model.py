@@ -250,7 +250,8 @@ def typed_fields(
         for field in fields_of(named[schema]):
             own, relationship = f"{path}/{field['name']}", field.get("Relationship") or {}
             yield from typed_fields(field["type"], own, named, by_class, (*above, schema))
-            if types := by_class.get(field.get("Urn", "").lower()):
+            checked = field.get("UrnValidation", {}).get("entityTypes")
+            if types := checked or by_class.get(field.get("Urn", "").lower()):
                 yield own + ("/*" if field.get("urn_is_array") else ""), types
             for below, one in ({"": relationship} if "name" in relationship else relationship).items():
                 if one and one.get("entityTypes"):

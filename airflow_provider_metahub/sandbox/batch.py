@@ -3,7 +3,14 @@
 from datetime import UTC, datetime
 
 from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
-from airflow_provider_metahub.sandbox.changes import Change, Checker, CrashError, ExistsError, PreconditionError
+from airflow_provider_metahub.sandbox.changes import (
+    Change,
+    Checker,
+    CrashError,
+    ExistsError,
+    PreconditionError,
+    WriteError,
+)
 from airflow_provider_metahub.sandbox.defaults import default_aspects
 from airflow_provider_metahub.sandbox.patching import PatchError, apply_patch
 from airflow_provider_metahub.sandbox.relationships import LINEAGE_ASPECTS
@@ -46,7 +53,9 @@ class Batch:
             self._after[key] = stored
             self._skipped.add(key)
             return
-        _check_conditions(headers or {}, self._before[key])
+        if unmet := _unmet_condition(headers or {}, self._before[key]):
+            # DataHub quotes the record.
+            raise PreconditionError(f"[AspectValidationException(item={value}, subType=PRECONDITION, msg={unmet})]")
         self._after[key] = stored
         self._skipped.discard(key)
         change.outcome.version = stored.metadata["version"]
@@ -82,7 +91,11 @@ class Batch:
             value = apply_patch(change.name, current.value if current else None, change.value, self._checker.release)
         except PatchError as error:
             raise CrashError(str(error)) from error
-        self._checker.check_value(change.name, value)
+        try:
+            self._checker.check_value(change.name, value)
+        except WriteError as error:
+            # DataHub reads the texts of a patched value before it checks it.
+            raise (CrashError(f"ClassCastException: {error}") if "Expected `str`" in str(error) else error) from None
         return value
 
     def _save(self, urn: str, name: str, before: Stored | None, after: Stored) -> None:
@@ -104,16 +117,17 @@ def _next_version(current: Stored | None, value: Json, metadata: Json) -> Stored
     return Stored(value, old | run | {"version": str(int(old["version"]) + 1), "aspectModified": stamp})
 
 
-def _check_conditions(headers: dict[str, str], current: Stored | None) -> None:
+def _unmet_condition(headers: dict[str, str], current: Stored | None) -> str | None:
     version = current.metadata["version"] if current else "-1"
     if (expected := headers.get("If-Version-Match", version)) != version:
-        raise PreconditionError(f"Expected version {expected}, actual version {version}")
+        return f"Expected version {expected}, actual version {version}"
     # Both headers compare with the time of the write, not with `lastObserved`.
     modified = current.metadata["aspectModified"]["time"] if current else -(2**63)
     if "If-Modified-Since" in headers and modified <= (since := _instant_ms(headers["If-Modified-Since"])):
-        raise PreconditionError(f"Item last modified {modified} <= {since} (epoch ms)")
+        return f"Item last modified {modified} <= {since} (epoch ms)"
     if "If-Unmodified-Since" in headers and modified > (since := _instant_ms(headers["If-Unmodified-Since"])):
-        raise PreconditionError(f"Item last modified {modified} > {since} (epoch ms)")
+        return f"Item last modified {modified} > {since} (epoch ms)"
+    return None
 
 
 def _instant_ms(text: str) -> int:

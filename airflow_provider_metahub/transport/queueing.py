@@ -4,21 +4,18 @@ The server applies up to 500 queued records together, of all its clients, and lo
 """
 
 from airflow_provider_metahub.errors import RejectedError
-from airflow_provider_metahub.model.catalogue import KEY_ASPECTS, TIMESERIES_ASPECTS
+from airflow_provider_metahub.model.catalogue import KEY_ASPECTS
 from airflow_provider_metahub.model.proposal import Proposal
 
-# The aspects that a server judges by their value alone. For others it may look up definitions, versions or privileges.
-_SELF_CONTAINED = """
-    access browsePaths browsePathsV2 chartInfo chartQuery container containerProperties corpGroupInfo corpUserStatus
-    dashboardInfo dataFlowInfo dataJobInfo dataJobInputOutput dataPlatformInfo dataPlatformInstance
-    dataPlatformInstanceProperties dataProcessInstanceInput dataProcessInstanceOutput dataProcessInstanceProperties
-    dataProcessInstanceRelationships dataTransformLogic datasetProperties deprecation domainProperties domains
-    editableDatasetProperties editableSchemaMetadata embed globalTags glossaryNodeInfo glossaryRelatedTerms
-    glossaryTermInfo glossaryTerms groupMembership inputFields institutionalMemory mlFeatureProperties
-    mlFeatureTableProperties mlModelGroupProperties mlModelProperties mlPrimaryKeyProperties notebookContent
-    notebookInfo ownership partitionsSummary queryProperties querySubjects schemaMetadata siblings status subTypes
-    tagProperties upstreamLineage viewProperties assertionInfo corpUserInfo"""
-_QUEUEABLE = frozenset({*_SELF_CONTAINED.split(), *KEY_ASPECTS.values(), *TIMESERIES_ASPECTS})
+# Of the aspects that every supported server has, those that one judges by more than their value: by definitions,
+# versions, privileges or its settings. So are all of DataHub's own, whose names start with `dataHub`.
+_JUDGED = frozenset(
+    {
+        *("corpGroupEditableInfo", "corpUserEditableInfo", "dataProductProperties", "formInfo", "logicalParent"),
+        *("propertyDefinition", "structuredProperties", "structuredPropertyKey", "structuredPropertySettings"),
+        *("versionProperties", "versionSetProperties"),
+    }
+)
 
 
 def risk_of(proposal: Proposal) -> str | None:
@@ -29,7 +26,9 @@ def risk_of(proposal: Proposal) -> str | None:
         return f"a conditional write of {proposal.aspect_name}"
     if not proposal.fully_checked:
         return f"a write of {proposal.aspect_name} with a URN, an aspect or a field that some servers refuse"
-    return None if proposal.aspect_name in _QUEUEABLE else f"a write of {proposal.aspect_name}"
+    name = proposal.aspect_name
+    names_a_stage = name == "status" and b"lifecycleStage" in (proposal.value or b"")
+    return f"a write of {name}" if name in _JUDGED or name.startswith("dataHub") or names_a_stage else None
 
 
 def certain_refusal(proposal: Proposal) -> RejectedError | None:

@@ -24,4 +24,18 @@ def test_draining_records_all_that_the_release_would_have(stored, sandbox):
     assert done.returncode == 0, done.stderr
     assert [path.name for path in outbox.glob("*.json*")] == ["dropped.json"]
     shop.assert_first_edition(sandbox)
-    assert lacking(read_json("lineage.json"), sandbox.dump()) == []
+    assert lacking(corrected(read_json("lineage.json")), sandbox.dump()) == []
+
+
+def corrected(lineage):
+    """Without what the release got wrong on a real server."""
+    for aspects in lineage.values():
+        aspects.get("dataFlowInfo", {}).get("customProperties", {}).pop("task_ids_digest", None)
+        if edges := aspects.get("dataJobInputOutput"):
+            del edges["inputDatasets"], edges["outputDatasets"]
+            for entry in edges.get("fineGrainedLineages", ()):
+                entry["transformOperation"] = ""
+        if logic := aspects.get("dataTransformLogic"):
+            statements = [one["queryStatement"]["value"] for one in logic["transforms"]]
+            logic["transforms"] = [{"queryStatement": {"value": ";\n\n".join(statements)}}]
+    return lineage

@@ -34,6 +34,13 @@ def test_an_add_below_what_the_same_patch_removed_fails(catalog):
     assert catalog.send(proposal(catalog.dataset(), "ownership", patch, "PATCH")).status == 500
 
 
+def test_a_field_of_a_job_must_be_added_as_its_urn(catalog):
+    column = field(RAW, "id")
+    for value, status in (({}, 500), (column, 200)):
+        patch = [step("add", "inputDatasetFields", column, value=value)]
+        assert catalog.send(proposal(catalog.job(), "dataJobInputOutput", patch, "PATCH")).status == status
+
+
 def test_an_absent_job_or_flow_cannot_be_patched(catalog):
     for urn, name in ((catalog.job(), "dataJobInfo"), (catalog.flow(), "dataFlowInfo")):
         assert catalog.send(proposal(urn, name, [step("add", "description", value="a")], "PATCH")).status == 422

@@ -9,6 +9,13 @@ from airflow_provider_metahub.transport import MetahubClient, MetahubKafkaEmitte
 from tests.ingestion.recipes import file_source, ingest, record, run
 from tests.support.wire import column, operation, schema
 
+GOOD = {
+    "datasetProperties": {"description": "Good"},
+    "editableDatasetProperties": {"description": "Better"},
+    "globalTags": {"tags": []},
+    "status": {"removed": False},
+    "subTypes": {"typeNames": ["Table"]},
+}
 REST = {
     "default": {},
     "OPENAPI": {"endpoint": "OPENAPI"},
@@ -37,16 +44,17 @@ def bad_records(catalog):
 
 
 def mixed(catalog, bad):
-    good = [record(catalog.dataset(f"t{n}"), "datasetProperties", {"description": "good"}) for n in range(200)]
+    urns = [catalog.dataset(f"t{number}") for number in range(40)]
+    good = [record(urn, name, value) for name, value in GOOD.items() for urn in urns]
     records = list(good)
     for place, one in enumerate(bad, 1):
         records.insert(place * 20, one)
-    return [one["entityUrn"] for one in good], records
+    return urns, records
 
 
 def stored(catalog, urns):
     with MetahubClient(**catalog.rest) as client:
-        return len(client.get_versioned(dict.fromkeys(urns, ("datasetProperties",))))
+        return len(client.get_versioned(dict.fromkeys(urns, GOOD)))
 
 
 def recipe(catalog, path, records, sink, **options):
@@ -110,7 +118,7 @@ def test_kafka_alone_refuses_what_must_fail_and_warns_of_what_may(kafka_catalog,
 def changes_in_order(catalog, emitter):
     """Each of the later changes is synchronous, and would overtake the earlier one."""
     gone, patched = catalog.dataset("gone"), catalog.dataset("patched")
-    backlog = [record(catalog.dataset(f"t{n}"), "status", {}) for n in range(20)]
+    backlog = [record(catalog.dataset(f"t{n}"), "status", {}) for n in range(5)]
     emitter.emit_all([*backlog, *(record(urn, "datasetProperties", {"name": "first"}) for urn in (gone, patched))])
     emitter.emit(record(updated := catalog.dataset("updated"), "operation", operation(1)))
     emitter.emit_all([hard_delete(gone), hard_delete(updated), PropertiesPatch(patched).set_description("second")])

@@ -21,7 +21,8 @@ def test_a_written_file_reads_back_the_same(tmp_path, records, legacy):
     with FileSink.create({"filename": str(path), "legacy_nested_json_string": legacy}, CONTEXT) as sink:
         write_all(sink, records)
     with path.open("rb") as file:
-        assert list(read_records(file)) == [to_proposals(record) for record in records]
+        read = [one.to_obj() for proposals in read_records(file) for one in proposals]
+    assert read == [one.to_obj() for record in records for one in to_proposals(record)]
 
 
 def test_an_earlier_file_stays_whole_until_the_sink_closes(tmp_path):

@@ -1,5 +1,6 @@
 """No good record is lost, in any mode, whatever the server or the network does."""
 
+import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ import pytest
 
 from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.sandbox import Sandbox
-from tests.delivery.sinks import MODES, deliver, saved
+from tests.delivery.sinks import MODES, deliver, open_sink, saved, write_all
 from tests.support.records import ORDERS, described, description, table
 
 each_mode = pytest.mark.parametrize("mode", MODES)
@@ -141,3 +142,28 @@ def test_with_the_server_gone_a_run_ends_after_one_deadline_and_replays_in_order
 
     assert deliver(sandbox, saved(report)).failures == []
     assert newest(sandbox) == ["39"] * 5
+
+
+@pytest.mark.usefixtures("quick_retries")
+def test_batches_that_the_server_cannot_finish_in_time_are_halved(sandbox):
+    sandbox.faults.hang(when=lambda request: len(request.writes) > 10)
+    report = deliver(sandbox, tables(20), max_threads=1, timeout_sec=0.5)
+    assert (report.failures, len(sandbox.urns())) == ([], 20)
+
+
+@pytest.mark.usefixtures("quick_retries")
+@pytest.mark.parametrize("status", [500, 503])
+def test_fifteen_threads_get_through_the_conflicts_of_the_servers_database(sandbox, status):
+    chance, message = random.Random(1), "RetryLimitReached: Failed to add after 3 retries"
+    sandbox.faults.status(status, message=message, when=lambda one: chance.random() < min(0.7, len(one.writes) / 40))
+    report = deliver(sandbox, tables(600))
+    assert (report.failures, len(sandbox.urns())) == ([], 600)
+
+
+def test_a_server_is_given_only_a_few_batches_until_it_has_answered(sandbox):
+    with open_sink(sandbox, max_per_batch=50) as sink, sandbox.faults.delay(3600) as held:
+        write_all(sink, tables(1500))
+        sandbox.wait_for(lambda: held.hits >= 6)
+        time.sleep(0.2)
+        assert sum(len(request.writes) for request in sandbox.requests) <= 300
+    assert len(sandbox.urns()) == 1500

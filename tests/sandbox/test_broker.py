@@ -52,7 +52,7 @@ def test_each_event_is_published_once_across_a_restart(kafka, tmp_path):
 
 def test_proposals_are_consumed_and_bad_ones_go_to_the_failure_topic(kafka):
     names = unique_topics("mcp", "mcp_failed")
-    with Sandbox(kafka=kafka.bootstrap, topics=names) as sandbox:
+    with Sandbox(kafka=kafka.bootstrap, topics=names, version="v1.3.0") as sandbox:
         produce(kafka, names["mcp"], status(RAW, {"removed": 3}), status(ORDERS, {"removed": False}))
 
         assert sandbox.wait_for(sandbox.urns, 120) == [ORDERS]

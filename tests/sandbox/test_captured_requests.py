@@ -16,7 +16,7 @@ FAULTY = {
     ("04", "restli_single"),
     ("35", "restli_single"),
     ("35", "restli_batch"),
-    *((number, route) for number in ("31", "32") for route in ROUTES),
+    *((number, route) for number in ("19", "30", "31", "32") for route in ROUTES),
 }
 
 
@@ -38,6 +38,12 @@ def test_every_route_leaves_what_the_record_says(name):
     if record.get("changeType") in ("UPSERT", "CREATE"):
         value = record["aspect"].get("json") or json.loads(record["aspect"]["value"])
         assert first[record["entityUrn"]][record["aspectName"]] in (value, [value])
+
+
+@pytest.mark.parametrize(("number", "status"), [("19", 422), ("30", 500)])
+def test_what_datahub_refuses_is_refused(sandbox, number, status):
+    [request] = next(one for name, one in CAPTURES.items() if name.startswith(number))["restli_single"]["requests"]
+    assert call(sandbox, "POST", request["path"], request["body"], **request["query"]).status == status
 
 
 @pytest.mark.parametrize("route", ["restli_single", "openapi_single"])

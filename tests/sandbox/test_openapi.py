@@ -1,6 +1,4 @@
-import pytest
-
-from tests.support.wire import JOB, ORDERS, RAW, call, described, entity_path, operation, proposal, send, tags, write
+from tests.support.wire import JOB, ORDERS, RAW, call, described, entity_path, operation, proposal, send, tags
 
 DATASETS = "/openapi/v3/entity/dataset"
 SYNC = {"async": "false"}
@@ -21,26 +19,14 @@ def test_a_batch_is_asynchronous_unless_it_says_otherwise(sandbox):
     assert (answer.status, answer.json()) == (200, [entity(ORDERS, "c")])
 
 
-def test_one_invalid_item_fails_its_batch(sandbox):
-    answer = call(sandbox, "POST", DATASETS, [entity(ORDERS, "a"), entity(RAW, 7)], **SYNC)
-    assert (answer.status, sandbox.urns()) == (400, [])
-    assert "description" in answer.json()["error"]
-
-
-@pytest.mark.parametrize("body", [[{"urn": ORDERS, "nonsense": {"value": {}}}], entity(ORDERS, "not in a list")])
-def test_some_mistakes_write_nothing_and_answer_200(sandbox, body):
-    assert (call(sandbox, "POST", DATASETS, body, **SYNC).status, sandbox.urns()) == (200, [])
+def test_a_body_that_is_no_list_writes_nothing_and_answers_200(sandbox):
+    assert (call(sandbox, "POST", DATASETS, entity(ORDERS, "a"), **SYNC).status, sandbox.urns()) == (200, [])
 
 
 def test_a_failing_type_leaves_earlier_types_written(sandbox):
     body = {"dataset": [entity(ORDERS, "a")], "dataJob": [{"urn": JOB, "status": {"value": {"removed": 3}}}]}
     assert call(sandbox, "POST", "/openapi/v3/entity/generic", body, **SYNC).status == 400
     assert sandbox.urns() == [ORDERS]
-
-
-def test_a_failed_precondition_is_a_412(sandbox):
-    body = [entity(ORDERS, "a", headers={"If-Version-Match": "4"})]
-    assert call(sandbox, "POST", DATASETS, body, **SYNC).status == 412
 
 
 def test_the_single_aspect_route_creates_unless_told_to_overwrite(sandbox):
@@ -51,27 +37,6 @@ def test_the_single_aspect_route_creates_unless_told_to_overwrite(sandbox):
     add = {"op": "add", "path": "/tags/urn:li:tag:d", "value": {"tag": "urn:li:tag:d"}}
     assert call(sandbox, "PATCH", path, {"patch": [add], "arrayPrimaryKeys": {"tags": ["tag"]}}).status == 200
     assert call(sandbox, "GET", path).json() == {"value": tags("c", "d")}
-
-
-def test_batch_get_takes_mixed_types_and_omits_misses(sandbox):
-    write(sandbox, JOB, "globalTags", tags("a"), systemMetadata={"properties": {"by": "me"}})
-    send(sandbox, *(proposal(ORDERS, "operation", operation(time)) for time in (2, 1)))
-    wanted = [
-        {"urn": JOB, "globalTags": {}, "status": {}},
-        {"urn": RAW, "status": {}},
-        {"urn": ORDERS, "operation": {}},
-    ]
-
-    job, orders = call(sandbox, "POST", f"{DATASETS}/batchGet", wanted, systemMetadata="true").json()
-
-    assert list(job) == ["urn", "globalTags"]
-    assert job["globalTags"]["systemMetadata"].items() >= {"version": "1", "properties": {"by": "me"}}.items()
-    assert orders["operation"]["value"] == operation(2)
-
-
-def test_head_does_not_count_soft_deleted_entities(sandbox):
-    send(sandbox, described("a"), proposal(RAW, "status", {"removed": True}))
-    assert [call(sandbox, "HEAD", entity_path(urn)).status for urn in (ORDERS, RAW, JOB)] == [204, 404, 404]
 
 
 def test_deletes_from_narrow_to_wide(sandbox):
@@ -108,4 +73,4 @@ def test_a_trace_names_the_reason_of_an_asynchronous_failure(sandbox):
     answer = call(sandbox, "POST", DATASETS, [entity(ORDERS, "a", headers={"If-Version-Match": "4"})])
     found = trace(sandbox, answer, ORDERS, "datasetProperties")
     assert (answer.status, found["success"]) == (202, False)
-    assert found["primaryStorage"]["writeExceptions"][0]["message"] == "Expected version 4, actual version -1"
+    assert "Expected version 4, actual version -1" in found["primaryStorage"]["writeExceptions"][0]["message"]

@@ -12,9 +12,10 @@ from airflow_provider_metahub.errors import (
     UnavailableError,
     WrongAddressError,
 )
-from airflow_provider_metahub.model import PropertiesPatch
+from airflow_provider_metahub.model import PropertiesPatch, Proposal
 from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.transport import MetahubClient, MetahubRestEmitter
+from tests.support import wire
 from tests.support.records import ORDERS, described, description, descriptions, table
 from tests.transport.servers import web_server
 
@@ -115,11 +116,41 @@ def test_async_wait_returns_only_when_the_write_is_stored(sandbox):
     assert description(sandbox) == "sent"
 
 
-def test_async_wait_reports_a_write_that_failed_in_the_queue(sandbox):
-    stale = described("stale", headers={"If-Version-Match": "7"})
-    emit(sandbox.url, stale, emit_mode="ASYNC")
-    with pytest.raises(RejectedError, match=r"datasetProperties of urn.* could not store the write: .+"):
-        emit(sandbox.url, stale, emit_mode="ASYNC_WAIT")
+def test_async_wait_stores_a_write_that_another_clients_bad_record_cost(sandbox):
+    writer = threading.Thread(target=emit, args=(sandbox.url,), kwargs={"emit_mode": "ASYNC_WAIT"})
+    with sandbox.paused():
+        writer.start()
+        sandbox.wait_for(lambda: any("/trace/" in request.path for request in sandbox.requests))
+        wire.send(sandbox, wire.proposal(wire.RAW, "status", {"removed": 3}), asynchronous=True)
+    writer.join()
+    assert (len(sandbox.dropped), description(sandbox)) == (2, "sent")
+
+
+@pytest.mark.parametrize("endpoint", ["RESTLI", "OPENAPI"])
+def test_patches_get_through_the_proxy_of_the_web_frontend(endpoint):
+    with Sandbox(base_path="/api/gms") as sandbox, MetahubRestEmitter(sandbox.url, endpoint=endpoint) as emitter:
+        sandbox.faults.status(404, when=lambda request: request.method == "PATCH")
+        for text in "ab":
+            emitter.emit(PropertiesPatch(wire.ORDERS).set_description(text))
+            assert description(sandbox) == text
+
+
+@pytest.mark.usefixtures("quick_retries")
+@pytest.mark.parametrize("endpoint", ["RESTLI", "OPENAPI"])
+def test_many_records_that_the_server_crashes_on_are_no_outage(catalog, endpoint):
+    patch = [{"op": "add", "path": "/note", "value": "a"}]
+    bad = [Proposal.from_json(catalog.dataset(f"t{n}"), "deprecation", patch, "PATCH") for n in range(5)]
+    with MetahubRestEmitter(**catalog.rest, endpoint=endpoint) as emitter:
+        failures = emitter.deliver([*bad, Proposal.from_json(catalog.dataset("t4"), "status", {})], None)
+    assert [(one, type(error)) for one, error in failures] == [(one, RejectedError) for one in bad]
+    assert catalog.exists(catalog.dataset("t4"))
+
+
+def test_a_refusal_gives_the_servers_verdict_and_not_the_record(catalog):
+    stale = described("private " * 500, catalog.dataset(), headers={"If-Version-Match": "7"})
+    with MetahubRestEmitter(**catalog.rest) as emitter, pytest.raises(RejectedError) as refusal:
+        emitter.emit(stale)
+    assert str(refusal.value).endswith("answered 422: Expected version 7, actual version -1")
 
 
 @pytest.mark.parametrize("write_status", [200, 404])

@@ -11,6 +11,7 @@ REFERENCES: dict[str, dict[str, list[str]]] = {
     'applicationProperties': {'/parentApplication': ['application']},
     'applications': {'/applications/*': ['application']},
     'assertionInfo': {'/datasetAssertion/dataset': ['dataset'], '/datasetAssertion/fields/*': ['schemaField'], '/freshnessAssertion/entity': ['dataset', 'dataJob'], '/volumeAssertion/entity': ['dataset'], '/sqlAssertion/entity': ['dataset'], '/fieldAssertion/entity': ['dataset'], '/schemaAssertion/entity': ['dataset', 'dataJob'], '/schemaAssertion/schema/platform': ['dataPlatform'], '/schemaAssertion/schema/fields/*/globalTags/tags/*/tag': ['tag'], '/schemaAssertion/schema/fields/*/glossaryTerms/terms/*/urn': ['glossaryTerm'], '/schemaAssertion/schema/dataset': ['dataset'], '/schemaAssertion/schema/foreignKeys/*/foreignFields/*': ['schemaField'], '/schemaAssertion/schema/foreignKeys/*/foreignDataset': ['dataset'], '/customAssertion/entity': ['dataset'], '/customAssertion/field': ['schemaField'], '/customAssertion/fields/*': ['schemaField']},
+    'assertionRunEvent': {'/asserteeUrn': ['dataset'], '/assertionUrn': ['assertion']},
     'businessAttributeInfo': {'/globalTags/tags/*/tag': ['tag'], '/glossaryTerms/terms/*/urn': ['glossaryTerm']},
     'businessAttributes': {'/businessAttribute/businessAttributeUrn': ['businessAttribute']},
     'chartInfo': {'/inputs/*/string': ['dataset'], '/inputEdges/*/destinationUrn': ['dataset', 'chart']},
@@ -77,7 +78,7 @@ REFERENCES: dict[str, dict[str, list[str]]] = {
     'serviceProperties': {'/apis/*': ['api'], '/sourceRepository': ['repository']},
     'assetSettings': {'/assetSummary/templates/*/template': ['dataHubPageTemplate']},
     'globalSettingsInfo': {'/views/defaultView': ['dataHubView']},
-    'propertyDefinition': {'/entityTypes/*': ['entityType']},
+    'propertyDefinition': {'/valueType': ['dataType'], '/entityTypes/*': ['entityType'], '/allowedPlatforms/*': ['dataPlatform']},
     'dataHubPageTemplateProperties': {'/rows/*/modules/*': ['dataHubPageModule'], '/assetSummary/summaryElements/*/structuredPropertyUrn': ['structuredProperty']},
     'testResults': {'/failing/*/test': ['test'], '/passing/*/test': ['test']},
 }

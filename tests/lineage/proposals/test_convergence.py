@@ -169,8 +169,9 @@ def test_indexes_that_race_to_take_over_all_arrive(own):
     assert (len(shown["columns"]), own.waiting(), own.counts["failed"]) == (4, 0, 0)
 
 
+@pytest.mark.newest_sandbox
 def test_a_long_list_of_tasks_is_kept_and_the_dag_can_still_be_found(own):
-    tasks = [Task(task_id=f"{'é' * 40}{'x' * 100}-{n}") for n in range(200)]
+    tasks = [Task(task_id=f"{'x' * 340}-{n}") for n in range(100)]
     for number, kept in enumerate((tasks, tasks[:-1]), 1):
         own.send(replace(dag_start(kept, number), dag=Dag(dag_id="daily", name=own.catalog.name(f"v{number}"))))
 
