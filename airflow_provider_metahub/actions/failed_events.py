@@ -86,7 +86,7 @@ class FailedEventsLog:
 def parse_entry(line: bytes) -> EventEnvelope | Undecodable:
     """Also reads the official runner's lines, which have no version. Raises InvalidRecordError."""
     try:
-        entry = msgspec.json.decode(line, type=dict[str, Any])
+        entry = decode(line, dict[str, Any])
         if "undecodable" in entry:
             return convert(entry["undecodable"], Undecodable)
     except (ValueError, RecursionError) as error:

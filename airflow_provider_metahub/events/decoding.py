@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from airflow_provider_metahub._decoders import convert
+from airflow_provider_metahub._decoders import NOT_JSON, convert
 from airflow_provider_metahub.config import redact
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
@@ -25,7 +25,7 @@ _METADATA_FIELDS = ("systemMetadata", "previousSystemMetadata")
 _BRANCHES = frozenset({"string", "long", "int", "boolean", "double", "float", "bytes", "array"})
 
 # What reading a record of the wrong shape can raise, in fastavro, msgspec or below.
-MALFORMED = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RecursionError, MemoryError)
+MALFORMED = (*NOT_JSON, ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, MemoryError)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from airflow_provider_metahub._decoders import convert
+from airflow_provider_metahub._decoders import NOT_JSON, convert
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.events.types import ASPECT_FIELDS, EVENT_CLASSES, Event, MetadataChangeLogEvent
 
@@ -66,7 +66,7 @@ def parse_object(text: str) -> Any:
     """The object or list that the text holds as JSON, or else the text itself."""
     try:
         parsed = msgspec.json.decode(text)
-    except (ValueError, RecursionError):
+    except NOT_JSON:
         return text
     return parsed if isinstance(parsed, dict | list) else text
 

@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import msgspec
 
+from airflow_provider_metahub._decoders import decode
+
 
 class Offset(NamedTuple):
     """DataHub's id is the Base64 of the next offset in each partition. Any other id has no `partitions`."""
@@ -15,7 +17,7 @@ class Offset(NamedTuple):
     @classmethod
     def parse(cls, offset_id: str) -> Self:
         try:
-            return cls(offset_id, msgspec.json.decode(base64.b64decode(offset_id), type=dict[str, int]))
+            return cls(offset_id, decode(base64.b64decode(offset_id), dict[str, int]))
         except ValueError:
             return cls(offset_id, {})
 

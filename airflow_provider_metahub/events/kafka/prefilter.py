@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from airflow_provider_metahub._decoders import decoder
+from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub.events.decoding import PLATFORM_EVENTS
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.types import CHANGE_LOG, EVENT_CLASSES
@@ -97,7 +97,7 @@ def _for_platform_events(wanted: EventFilter) -> Prefilter:
     def rejects(data: bytes) -> bool:
         try:
             return (parts := split(data)) is not None and bodies[parts[1]](parts[2])
-        except (ValueError, RecursionError):
+        except (*NOT_JSON, ValueError):
             return False
 
     return rejects
