@@ -81,5 +81,5 @@ def test_both_sources_deliver_every_event(kafka, tmp_path):
     for name in sources:
         events = {summary(event): event for event in received(name)}
         assert events.keys() == EXPECTED
-        assert events["TAG ADD"]["parameters"] == {"tagUrn": "urn:li:tag:pii"}
+        assert events["TAG ADD"]["parameters"]["tagUrn"] == "urn:li:tag:pii"
         assert json.loads(events["globalTags UPSERT"]["aspect"]["value"]) == tags("pii")

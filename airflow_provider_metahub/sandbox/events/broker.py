@@ -29,7 +29,7 @@ class Broker:
 
     def __init__(self, options: Options, writer: Writer, feed: Feed) -> None:
         self._options = options
-        self._feed = feed
+        self._feed = feed.playing(options.release)
         self._stopping = threading.Event()
         # DataHub leaves the snapshot topic off unless it is asked for.
         self._topics = options.topics or {topic: name for topic, name in STANDARD_TOPICS.items() if topic != "mce"}

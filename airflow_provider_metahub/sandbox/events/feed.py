@@ -14,6 +14,7 @@ from airflow_provider_metahub.sandbox.store import Json, LogEntry, Store, entity
 
 EVENT_TOPICS: tuple[Topic, ...] = ("mcl", "mcl_timeseries", "pe")
 _CHUNK = 500
+_NO_RUN = "no-run-id-provided"
 
 
 class Event(NamedTuple):
@@ -26,9 +27,12 @@ class Event(NamedTuple):
 
 
 class Feed:
-    def __init__(self, store: Store, older: bool) -> None:
+    def __init__(self, store: Store, older: bool, release: tuple[int, int] = (1, 6)) -> None:
         self.store = store
-        self._older = older
+        self._release = (1, 3) if older else release
+
+    def playing(self, release: tuple[int, int]) -> "Feed":
+        return Feed(self.store, False, release)
 
     def end(self, topic: Topic) -> int:
         """The offset that the topic's next event will get."""
@@ -40,9 +44,10 @@ class Feed:
         return self.store.mark(f"start:{topic}")
 
     def offset_at(self, topic: Topic, time_ms: int) -> int:
-        end = self.end(topic)
+        """The first event that is this new. If there is none, DataHub gives the oldest, and so does this."""
+        self._catch_up()
         sql = "SELECT offset FROM events WHERE topic = ? AND time >= ? ORDER BY offset LIMIT 1"
-        return next((offset for (offset,) in self.store.rows(sql, topic, time_ms)), end)
+        return next((offset for (offset,) in self.store.rows(sql, topic, time_ms)), self.start(topic))
 
     def read(self, topic: Topic, offset: int, limit: int) -> list[Event]:
         self._catch_up()
@@ -77,19 +82,21 @@ class Feed:
             self.store.set_mark(f"end:{topic}", end)
 
     def platform_events(self, entry: LogEntry) -> Iterator[tuple[str, Json]]:
-        stamp = {"auditStamp": {"time": entry.time, "actor": ACTOR}}
-        for urn, category, operation, modifier, parameters in entity_changes(entry):
-            category = "OWNER" if self._older and category == "OWNERSHIP" else category
+        stamp = {"auditStamp": {"time": entry.time, "actor": entry.actor or ACTOR}}
+        for urn, category, operation, modifier, parameters in entity_changes(entry, self._release):
             event = {"entityType": entity_type_of(urn), "entityUrn": urn, "category": category, "operation": operation}
             optional = {key: value for key, value in (("modifier", modifier), ("parameters", parameters)) if value}
             yield "entityChangeEvent", {**event, **optional, **stamp, "version": 0}
-        if not self._older:
+        if self._release > (1, 3):
             yield from (("relationshipChangeEvent", change | stamp) for change in _relationship_changes(entry))
 
 
 def _relationship_changes(entry: LogEntry) -> Iterator[Json]:
     def edges(value: Json | None) -> dict[Edge, None]:
-        return dict.fromkeys((*entity_edges(entry.urn, entry.name, value or {}), *column_edges(value or {})))
+        columns = list(column_edges(value or {}))
+        # A dataset is itself downstream of the columns that its own columns come from.
+        own = [Edge(entry.urn, kind, upstream) for _, kind, upstream in columns if entry.name == "upstreamLineage"]
+        return dict.fromkeys((*entity_edges(entry.urn, entry.name, value or {}), *own, *columns))
 
     old, new = edges(entry.previous), edges(entry.value)
     for operation, these, those in (("REMOVE", old, new), ("ADD", new, old)):
@@ -109,14 +116,19 @@ def _change_log(entry: LogEntry) -> Json:
     def aspect(value: Json | None) -> Json | None:
         return None if value is None else {"value": msgspec.json.encode(value), "contentType": "application/json"}
 
+    def metadata(value: Json | None) -> Json | None:
+        # DataHub writes null for a run id that was not sent, where the store and Avro have the schema's default.
+        unsent = [name for name in ("runId", "lastRunId") if (value or {}).get(name, _NO_RUN) == _NO_RUN]
+        return None if value is None else value | dict.fromkeys(unsent)
+
     return {
         "entityType": entity_type_of(entry.urn),
         "entityUrn": entry.urn,
         "changeType": entry.change_type,
         "aspectName": entry.name,
         "aspect": aspect(entry.value),
-        "systemMetadata": entry.metadata,
+        "systemMetadata": metadata(entry.metadata),
         "previousAspectValue": aspect(entry.previous),
-        "previousSystemMetadata": entry.previous_metadata,
-        "created": {"time": entry.time, "actor": ACTOR},
+        "previousSystemMetadata": metadata(entry.previous_metadata),
+        "created": {"time": entry.time, "actor": entry.actor or ACTOR},
     }

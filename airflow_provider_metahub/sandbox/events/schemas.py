@@ -8,9 +8,10 @@ from airflow_provider_metahub.model.avro import Message, avro_schema
 from airflow_provider_metahub.sandbox.options import Topic
 from airflow_provider_metahub.sandbox.store import Json
 
-SCHEMA_IDS: dict[Topic, int] = {"mcp": 16, "mcp_failed": 17, "mcl": 18, "mcl_timeseries": 19, "pe": 4, "mce": 20}
+SCHEMA_IDS: dict[Topic, int] = {"mcp": 16, "mcp_failed": 17, "mcl": 19, "mcl_timeseries": 19, "pe": 4, "mce": 20}
 OLDER_SCHEMA_IDS: dict[Topic, int] = {"mcp": 0, "mcp_failed": 1, "mcl": 2, "mcl_timeseries": 3, "pe": 4, "mce": 5}
 TOPICS_BY_ID = {number: topic for ids in (SCHEMA_IDS, OLDER_SCHEMA_IDS) for topic, number in ids.items()}
+TOPICS_BY_ID[18] = "mcl"
 
 _MESSAGES: dict[Topic, Message] = {
     "mcp": "MetadataChangeProposal",

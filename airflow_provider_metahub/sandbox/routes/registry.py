@@ -21,8 +21,10 @@ class Registry:
 
     def routes(self) -> list[Route]:
         versions = rf"{_ROOT}/subjects/([^/]+)/versions"
+        # DataHub lists one topic for each schema, and the two logs share theirs.
+        listed = [subject for subject, topic in self._subjects.items() if topic != "mcl_timeseries"]
         newer: list[Route] = [
-            ("GET", rf"{_ROOT}/subjects", lambda request: json_reply(list(self._subjects))),
+            ("GET", rf"{_ROOT}/subjects", lambda request: json_reply(listed)),
             ("GET", versions, lambda request, subject: json_reply([self._version(subject)["version"]])),
             ("GET", rf"{versions}/(?:1|latest)", lambda request, subject: json_reply(self._version(subject))),
         ]
