@@ -33,8 +33,13 @@ def traced(catalog, urn, text, **more):
     path = f"/openapi/v1/trace/write/{answer.headers['traceparent'].split('-')[1]}"
     drained(catalog, urn)
     query = {"onlyIncludeErrors": "false", "detailed": "true", "skipCache": "true"}
-    trace = catalog.call("POST", path, {urn: ["datasetProperties"]}, **query).json()
-    return trace[urn]["datasetProperties"]["primaryStorage"]["writeStatus"]
+
+    def settled():
+        trace = catalog.call("POST", path, {urn: ["datasetProperties"]}, **query).json()
+        status = trace[urn]["datasetProperties"]["primaryStorage"]["writeStatus"]
+        return status != "PENDING" and status
+
+    return catalog.wait_for(settled)
 
 
 def test_an_entitys_writes_keep_their_order_and_even_an_unchanged_one_shows_by_its_time(catalog):

@@ -212,5 +212,5 @@ def test_the_pages_of_a_task_and_of_its_tables(site, ran, shop):
     pages.shows(catalog, lambda: pages.column_impact(catalog, customers, "country"), [(revenue, "country")])
     assert pages.last_update(catalog, revenue) >= site.switched_ms
     flow = NAMES.flow_urn(site.named("sql_postgres"))
-    pages.shows(catalog, lambda: pages.browse(catalog, "DATA_JOB").get(flow), len(POSTGRES))
+    pages.shows(catalog, lambda: pages.browse(catalog, "DATA_JOB").get(site.named("sql_postgres")), len(POSTGRES))
     assert flow in pages.search(catalog, site.named("sql_postgres"), "DATA_FLOW")

@@ -50,7 +50,7 @@ def test_an_outage_saves_everything_and_a_replay_keeps_the_order(sandbox, tmp_pa
     counts = run({"source": file_source(tmp_path / "edits.json", edits), "sink": sink}).counts()
     sandbox.start()
 
-    succeed({"source": file_source(tmp_path / "failed"), "sink": rest_sink(sandbox)})
+    succeed({"source": file_source(tmp_path / "failed"), "sink": rest_sink(sandbox, mode="ASYNC")})
 
     assert (counts["records_read"], counts["records_failed"]) == (60, 60)
     assert descriptions(sandbox, table("a")) == descriptions(sandbox, table("b")) == [str(n) for n in range(30)]

@@ -12,6 +12,7 @@ import re
 import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -145,8 +146,8 @@ class Catalog:
             for event in page["events"]:
                 if self.prefix in event["value"]:
                     self.own(json.loads(event["value"])["entityUrn"]["string"])
-        for urn in reversed(self._own):
-            self.call("POST", "/entities", {"urn": urn}, action="delete")
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda urn: self.call("POST", "/entities", {"urn": urn}, action="delete"), self._own))
 
     def _poll(self, **query):
         def answered():
