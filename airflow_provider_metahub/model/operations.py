@@ -18,7 +18,7 @@ JOB_LISTS = {
     "outputDatasetEdges": "outputDatasets",
     "inputDatajobEdges": "inputDatajobs",
 }
-JOB_KEYS = {edges: ["destinationUrn"] for edges in JOB_LISTS} | {urns: [] for urns in JOB_LISTS.values()}
+JOB_KEYS = {edges: ["destinationUrn"] for edges in JOB_LISTS} | {urns: list[str]() for urns in JOB_LISTS.values()}
 COLUMNS = "fineGrainedLineages"
 
 

@@ -130,7 +130,8 @@ _TEMPLATES: dict[str, tuple[Json, dict[str, _Array]]] = {
 def apply_patch(aspect_name: str, current: Json | None, patch: Patch, release: Release) -> Json:
     """The patched value, which has not been checked against the aspect's schema. `current` is left alone."""
     start, arrays = _template(aspect_name, patch, release)
-    value = {name: [] for name in arrays if "." not in name} | copy.deepcopy(start if current is None else current)
+    empty: Json = {name: [] for name in arrays if "." not in name}
+    value = empty | copy.deepcopy(start if current is None else current)
     steps = [(operation, pointer_path(operation.path)) for operation in patch.patch]
     if not all(path for _, path in steps):
         raise PatchError("Error performing JSON PATCH: a path starts with a slash")

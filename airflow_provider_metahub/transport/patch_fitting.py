@@ -16,7 +16,7 @@ from airflow_provider_metahub.model.proposal import Proposal, to_json
 from airflow_provider_metahub.transport.client import MetahubClient
 from airflow_provider_metahub.transport.deadline import Deadline
 
-_KEYS = {
+_KEYS: dict[str, dict[str, list[str]]] = {
     "upstreamLineage": {"upstreams": ["dataset"]},
     "dataJobInputOutput": JOB_KEYS | {"inputDatasetFields": [], "outputDatasetFields": []},
 }

@@ -21,6 +21,12 @@ import pytest
 from tests.support import wire
 
 PLAYED = ("1.6", "1.3")
+_TIMESERIES = {
+    "assertion": ["assertionRunEvent"],
+    "dataJob": ["datahubIngestionCheckpoint"],
+    "dataProcessInstance": ["dataProcessInstanceRunEvent"],
+    "dataset": ["operation", "datasetProfile"],
+}
 
 
 class Catalog:
@@ -147,7 +153,16 @@ class Catalog:
                 if self.prefix in event["value"]:
                     self.own(json.loads(event["value"])["entityUrn"]["string"])
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda urn: self.call("POST", "/entities", {"urn": urn}, action="delete"), self._own))
+            list(pool.map(self._remove, self._own))
+
+    def _remove(self, urn):
+        """Rest.li's delete also takes timeseries values, but on 1.3 needs seconds for each kind that there could be."""
+        for name in _TIMESERIES.get(urn.split(":")[2], ()):
+            body = {"urn": urn, "entity": urn.split(":")[2], "aspect": name, "limit": 1}
+            answer = self.call("POST", "/aspects", body, action="getTimeseriesAspectValues")
+            if answer.status == 200 and answer.json()["value"]["values"]:
+                self.call("POST", "/entities", {"urn": urn, "aspectName": name}, action="delete")
+        self.call("DELETE", wire.entity_path(urn))
 
     def _poll(self, **query):
         def answered():
