@@ -94,8 +94,9 @@ class Batch:
         try:
             self._checker.check_value(change.name, value)
         except WriteError as error:
-            # DataHub reads the texts of a patched value before it checks it.
-            raise (CrashError(f"ClassCastException: {error}") if "Expected `str`" in str(error) else error) from None
+            # DataHub reads the texts of a patched value before it checks it, and wraps any error of a generic patch.
+            is_crash = change.value.is_generic or "Expected `str`" in str(error)
+            raise (CrashError(f"Error performing JSON PATCH: {error}") if is_crash else error) from None
         return value
 
     def _save(self, urn: str, name: str, before: Stored | None, after: Stored) -> None:

@@ -35,7 +35,9 @@ from airflow_provider_metahub.transport.timed_sockets import TIMED_POOLS, attemp
 MAX_REASON_LENGTH = 1000
 
 # DataHub answers 500 to several kinds of bad record, which no retry helps.
-_OWN_FAULT = re.compile(r"(UnsupportedOperation|Cast|ModelConversion|DateTimeParse|json\.Json)Exception|JSON PATCH")
+_OWN_FAULT = re.compile(
+    r"(UnsupportedOperation|Cast|Conversion|Validation|DateTimeParse|json\.Json)Exception|JSON PATCH"
+)
 _VERDICT = re.compile(r"subType=\w+, msg=(.{1,1000}?)\)(?:\]|, AspectValidationException)")
 _QUOTED_PATCH = re.compile(r" Patch: \[")
 _HEADERS = {

@@ -66,7 +66,7 @@ def test_a_generic_patch_of_terms_must_bring_their_stamp_before_1_6(catalog):
     orders, term = catalog.dataset(), "urn:li:glossaryTerm:a"
     keys, add = {"terms": ["urn", SOURCE]}, step("add", "terms", term, "", "urn", value=term)
     status = catalog.send(proposal(orders, "glossaryTerms", generic(keys, add), "PATCH")).status
-    assert status == (200 if catalog.release >= (1, 6) else 422)
+    assert status == (200 if catalog.release >= (1, 6) else 500)
     stamped = generic(keys, add, step("add", "auditStamp", value=STAMP))
     assert patched(catalog, orders, "glossaryTerms", stamped)["terms"] == [{"urn": term}]
 

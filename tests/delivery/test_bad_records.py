@@ -63,7 +63,6 @@ def recipe(catalog, path, records, sink, **options):
 
 
 def test_by_default_all_good_records_are_stored_and_the_bad_ones_named(catalog, tmp_path):
-    catalog.own_whatever_follows()
     good, records = mixed(catalog, (bad := bad_records(catalog)).values())
 
     done = ingest(recipe(catalog, tmp_path, records, "datahub-rest", **catalog.rest))
@@ -75,7 +74,6 @@ def test_by_default_all_good_records_are_stored_and_the_bad_ones_named(catalog, 
 
 @pytest.mark.parametrize("way", [name for name in REST if name != "default"])
 def test_so_it_is_in_every_mode(catalog, tmp_path, way):
-    catalog.own_whatever_follows()
     good, records = mixed(catalog, (bad := bad_records(catalog)).values())
 
     report = run(recipe(catalog, tmp_path, records, "datahub-rest", **catalog.rest, **REST[way])).report()
@@ -87,7 +85,6 @@ def test_so_it_is_in_every_mode(catalog, tmp_path, way):
 
 def test_so_it_is_over_kafka_with_a_rest_connection(kafka_catalog, tmp_path):
     catalog = kafka_catalog
-    catalog.own_whatever_follows()
     good, records = mixed(catalog, (bad := bad_records(catalog)).values())
 
     report = run(

@@ -25,7 +25,6 @@ SINKS = {
 @pytest.mark.parametrize("way", SINKS)
 def test_a_second_run_removes_the_table_that_has_gone(played, postgres, request, way):
     with open_catalog(played, (lambda: request.getfixturevalue("kafka")) if way == "kafka" else None) as catalog:
-        catalog.own_whatever_follows()
         database = postgres.database(catalog.prefix)
         database.execute(SCHEMA)
         source = {"database": database.name, **login(database), "stateful_ingestion": {"enabled": True}}

@@ -51,7 +51,6 @@ SQLITE = {"cte": REVENUE, "select_star": COPY, "delete_insert": AUDIT, "temp_tab
 )
 def site(request, played, postgres, tmp_path_factory):
     with open_catalog(played) as catalog:
-        catalog.own_whatever_follows()
         site = Site(catalog, postgres.database(catalog.prefix), tmp_path_factory.mktemp("site"))
         if request.param:
             site.run_with(request.param)

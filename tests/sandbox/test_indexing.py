@@ -17,5 +17,5 @@ def test_search_lineage_and_timeseries_lag_and_aspects_do_not(monkeypatch):
 
         monkeypatch.setattr("airflow_provider_metahub.sandbox.indexing.now_ms", lambda: 2**62)
         assert shown() == ([orders], [orders], [operation(1)])
-        catalog.close()
+        catalog.call("POST", "/entities", {"urn": orders}, action="delete")
         assert shown() == ([], [], [])

@@ -12,25 +12,20 @@ import re
 import threading
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support import wire
+from tests.support.leftovers import Leftovers
 
 PLAYED = ("1.6", "1.3")
-_TIMESERIES = {
-    "assertion": ["assertionRunEvent"],
-    "dataJob": ["datahubIngestionCheckpoint"],
-    "dataProcessInstance": ["dataProcessInstanceRunEvent"],
-    "dataset": ["operation", "datasetProfile"],
-}
+LEFTOVERS = Leftovers()
 
 
 class Catalog:
-    """Every name that it makes starts with `prefix`, and `close` removes what was written under those names.
+    """Every name that it makes starts with `prefix`, and what has that in it is removed when the tests end.
 
     The reading methods are those of `Sandbox`. `sandbox` is None on a real server. `release` is such as `(1, 6)`.
     """
@@ -41,8 +36,7 @@ class Catalog:
         self.bootstrap = bootstrap
         self.registry_url = f"{self.url}/schema-registry/api"
         self.topics = topics or {}
-        self.prefix = f"mhtest{uuid.uuid4().hex[:10]}"
-        self._own, self._log_offset = {}, None
+        self.prefix = LEFTOVERS.prefix + uuid.uuid4().hex[:5]
         version = self.call("GET", "/config").json()["versions"]["acryldata/datahub"]["version"]
         self.release = tuple(map(int, re.findall(r"\d+", version)[:2]))
 
@@ -72,7 +66,8 @@ class Catalog:
 
     def own(self, urn):
         """Have an entity removed at the end."""
-        self._own[urn] = None
+        if not self.sandbox:
+            LEFTOVERS.urns.add(urn)
         return urn
 
     def name(self, name):
@@ -142,37 +137,6 @@ class Catalog:
             over.set()
             thread.join()
 
-    def own_whatever_follows(self):
-        """Also remove each entity whose URN or aspects are written with the prefix in them, from now on."""
-        self._log_offset = None if self.sandbox else self._poll(limit=0)["offsetId"]
-
-    def close(self):
-        while self._log_offset and (page := self._poll(limit=2000, offsetId=self._log_offset))["events"]:
-            self._log_offset = page["offsetId"]
-            for event in page["events"]:
-                if self.prefix in event["value"]:
-                    self.own(json.loads(event["value"])["entityUrn"]["string"])
-        with ThreadPoolExecutor(8) as pool:
-            list(pool.map(self._remove, self._own))
-
-    def _remove(self, urn):
-        """Rest.li's delete also takes timeseries values, but on 1.3 needs seconds for each kind that there could be."""
-        for name in _TIMESERIES.get(urn.split(":")[2], ()):
-            body = {"urn": urn, "entity": urn.split(":")[2], "aspect": name, "limit": 1}
-            answer = self.call("POST", "/aspects", body, action="getTimeseriesAspectValues")
-            if answer.status == 200 and answer.json()["value"]["values"]:
-                self.call("POST", "/entities", {"urn": urn, "aspectName": name}, action="delete")
-        self.call("DELETE", wire.entity_path(urn))
-
-    def _poll(self, **query):
-        def answered():
-            answer = self.call(
-                "GET", "/openapi/v1/events/poll", topic=self.topics["mcl"], pollTimeoutSeconds=3, **query
-            )
-            return answer.status == 200 and answer.json()
-
-        return self.wait_for(answered)
-
     def _stored(self, urn, name):
         path = f"/openapi/v3/entity/{urn.split(':')[2]}/batchGet"
         answer = self.call("POST", path, [{"urn": urn, name: {}}], systemMetadata="true")
@@ -204,6 +168,10 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item in kept]
 
 
+def pytest_sessionfinish():
+    LEFTOVERS.remove()
+
+
 @contextmanager
 def open_catalog(played, broker=None, **sandbox_options):
     """For fixtures of a wider scope. `broker` is a function that gives the tests' own Kafka."""
@@ -217,10 +185,8 @@ def open_catalog(played, broker=None, **sandbox_options):
         if broker and not bootstrap:
             pytest.skip("DATAHUB_KAFKA_BOOTSTRAP is not set")
         catalog = Catalog(url, token, bootstrap=bootstrap, topics=topics)
-        try:
-            yield catalog
-        finally:
-            catalog.close()
+        LEFTOVERS.watch(catalog)
+        yield catalog
         return
     kafka = {"kafka": broker().bootstrap, "topics": wire.unique_topics(*routes)} if broker else {}
     with Sandbox(version=f"v{played}.0", token=(token := uuid.uuid4().hex), **kafka, **sandbox_options) as sandbox:

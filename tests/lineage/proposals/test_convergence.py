@@ -24,7 +24,6 @@ class OwnWorld(World):
         super().__init__(
             catalog, folder, token=catalog.token, platform_instance=catalog.prefix, dataset_naming=naming, **options
         )
-        catalog.own_whatever_follows()
         self.catalog, self.flow_urn, self.load = catalog, self.settings.flow_urn("daily"), self.urn("load")
         self.orders, self.copy, self.stale, self.by_hand = map(catalog.dataset, ("orders", "copy", "stale", "by_hand"))
         self.true_columns = [((self.orders, "id"), (self.copy, "id"))]
