@@ -75,6 +75,9 @@ def test_a_change_that_was_just_written_is_not_covered_by_older_results(catalog,
 
 def test_an_operator_does_not_fail_for_what_was_just_written(catalog, passes):
     orders, urn = catalog.dataset(), catalog.urn("assertion", "rows")
+    # The clean-up of earlier tests can hold up a real index for longer than the breakers wait.
+    catalog.write(orders, "operation", operation(1))
+    catalog.wait_for(lambda: catalog.timeseries(orders, "operation"))
     catalog.write(orders, "operation", operation(now_ms()))
     assert passes(OperationCheckOperator)
     catalog.send(assertion_info(urn, orders), assertion_result(urn, orders, "SUCCESS", now_ms()))
