@@ -33,7 +33,9 @@ _VOCABULARY = (_OF_NAMES - {"/", "<"} | _OBJECTS_OF_NAMES | _OTHER_OBJECTS | _OP
     LINK LIST LOCAL MAPPING MASTER NOCOUNT NOT NULL OFF ON OR OWNER PASSWORD PATH PRAGMA PUT QUOTE REMOVE SESSION SHOW
     STATEMENT_TIMEOUT TABLES TEMPORARY TIME TIMEZONE TO TRANSACTION TRUE URL USING WAREHOUSE WORK_MEM ZONE"""
 )
+_PROCEDURAL_DIALECTS = ("postgres", "redshift", "oracle", "snowflake")
 _CREDENTIAL = re.compile(r"PASSW|PWD|SECRET|TOKEN|CREDENTIAL|_KEY|KEY_ID")
+_BEFORE_NAME = BEFORE_TABLE | _words("( , . @ COLUMN ADD ALTER CHANGE DROP MODIFY RENAME DECLARE IN OUT ON")
 _COMPARISONS = _words("= < > LIKE ILIKE")
 _PLAIN_NAME = re.compile(r'"[^\W\d][\w $#]*"')
 
@@ -50,6 +52,8 @@ class Statement:
         self.tokens = tokens
         self.quoting = quoting
         self.words = [keyword(token) for token in tokens]
+        # That of the routine which the statement defines.
+        self.language = self.at(self.words.index("LANGUAGE") + 1) if "LANGUAGE" in self.words else "SQL"
 
     def at(self, index: int) -> str:
         return self.words[index] if 0 <= index < len(self.words) else ""
@@ -69,6 +73,9 @@ class Statement:
         found = set(self._double_quoted_values())
         index, in_query = 0, False
         while index < len(self.words):
+            if index and self.tokens[index].kind != "word" and self.words[index] != "@":
+                index += 1
+                continue
             in_query = self.words[index] in QUERIES - {"WITH"} or (in_query and self.words[index] != "CREATE")
             start, end = self._options_at(index, in_query)
             found.update(each for each in range(start, end) if not self._is_vocabulary(each))
@@ -100,8 +107,9 @@ class Statement:
         is_list = (word in _OPTION_LISTS and not in_query) or (word in _CONNECTORS and dialect == "clickhouse")
         if is_list and self.at(opening) == "(" and self.at(index - 1) not in {*BEFORE_TABLE, "."} - {"FROM", "JOIN"}:
             return opening, self._group_end(opening)
-        if not in_query and following in ("=", "=>", "double") and _CREDENTIAL.search(word):
-            start = index + 1 + (following != "double")
+        is_bare = word == "PASSWORD" and following not in _VOCABULARY and self.at(index - 1) not in _BEFORE_NAME
+        if not in_query and (is_bare or following in ("=", "=>", "double")) and _CREDENTIAL.search(word):
+            start = index + 1 + (following in ("=", "=>"))
             return (start, self._glued_end(start)) if self.at(start) not in ("(", "@") else (0, 0)
         return 0, 0
 
@@ -118,7 +126,7 @@ class Statement:
             return not _SESSION_NAMES.intersection(ahead[:2]) and ahead[:1] != ["("] and "SELECT" not in self.words
         # A variable's declaration, an assignment or a label in a procedure.
         is_procedural = ":" in self.words[1:2] or "SELECT" in self.words or (len(self.words) == 2 and word != "CONNECT")
-        return word not in _OF_NAMES and not (is_procedural and self.quoting.dialect in ("postgres", "oracle"))
+        return word not in _OF_NAMES and not (is_procedural and self.quoting.dialect in _PROCEDURAL_DIALECTS)
 
     def _end(self, start: int) -> int:
         if self.quoting.dialect == "tsql":
@@ -153,13 +161,15 @@ class Statement:
         clauses, is_merge = [""], "MERGE" in self.words
         for index, word in enumerate(self.words):
             if word == "(":
-                clauses.append("columns" if self._opens_columns(index) else clauses[-1].replace("columns", ""))
+                outer = "IN" if self.at(index - 1) == "IN" else clauses[-1].replace("columns", "")
+                clauses.append("columns" if self._opens_columns(index) else outer)
             elif word == ")" and len(clauses) > 1:
                 clauses.pop()
             elif word in QUERIES or word in ("VALUES", "VALUE", "ON", "SET", "WHERE", "RETURNING", "AS", "FROM"):
                 clauses[-1] = word if clauses[-1] != "columns" or word in QUERIES else "columns"
             elif word == "double" and not self._is_name(index, clauses[-1]):
-                is_compared = self.at(index - 1) in _COMPARISONS and not _PLAIN_NAME.fullmatch(self.tokens[index].text)
+                is_operand = self.at(index - 1) in _COMPARISONS or clauses[-1] == "IN"
+                is_compared = is_operand and not _PLAIN_NAME.fullmatch(self.tokens[index].text)
                 if self.quoting.double_quotes == "either" or is_compared or (clauses[-1] == "VALUES" and not is_merge):
                     yield index
 

@@ -102,7 +102,9 @@ def tokenize(sql: str, quoting: Quoting) -> Tokens:
                 return Tokens(tokens, "invalid")
             gap += "\0"
         else:
-            tokens.append(Token(kind, text, _closed_up(gap) if "\0" in gap else gap))
+            tokens.append(
+                Token("symbol" if kind == "separator" else kind, text, _closed_up(gap) if "\0" in gap else gap)
+            )
             gap = ""
     return Tokens(tokens, "end")
 
@@ -164,19 +166,22 @@ def _pattern(quoting: Quoting) -> re.Pattern[str]:
     rest_of_line = r"(?:\\\r?\n|[^\n])*+" if dialect in _SPARK_DIALECTS else r"[^\n]*+"
     kinds = {
         "space": r"[\s\ufeff]++",
+        # Long SQL is mostly lists, and these start nothing else.
+        "separator": "[(),;]",
         "line": f"(?:{'|'.join(quoting.line_comments)}){rest_of_line}",
         "block": r"/\*",
         "string": "|".join([*strings, f"{prefix}(?:{plain})"]),
         "double": '(?!""")' * (dialect == "bigquery") + f"(?:u&)?{double}",
         "name": _quoted("`", escapes_in_names) + brackets,
         "unclosed": rf"""(?:n?q|e|{prefix})['"]|`|\$\w*+\$""" + (r"|\[" if brackets else ""),
-        "url": r"""[a-z][a-z0-9+]{0,30}://[^\s'"]*?(?=[;)]*+(?:\s|\Z))""",
+        "url": r"""[a-z][a-z0-9+]{0,30}://(?:[^\s'";)]++|[;)]++(?=\S))*+(?!['"])""",
         "placeholder": r"%(?:\(\w++\))?s\b|\?\d{0,3}\b|(?<![\w'\"\[\]):]):\d{1,3}\b(?![.\]}])"
         + ("" if dialect == "tsql" else r"|\$\d{1,4}\b"),
         "number": r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-        r"|(?:\d\w*+(?:\.(?!\.|[a-df-z_`\"]|e[^-+\d])\w*+)?|(?<![\w`\"\]).])\.\d\w*+)(?:(?<=e)[-+]\d++)?",
+        r"|(?:\d\w*+(?:\.(?!\.|[a-df-z_`\"]|e[^-+\d])\w*+)?|(?<![\w`\"\]).])\.\d\w*+)(?:(?<=e)[-+]\d++)?"
+        r"(?:\.\d\w*+)*+",
         "word": _NAME + (r"(?:#[\w$]*+)*+" if dialect in ("oracle", "tsql") else ""),
         # A comment that ends without having begun was nested, so what came before it was no SQL either.
-        "symbol": r"(?!\*/(?!\*))(?:=>|::|[-+*/%=<>!~^&|?@#$:;,.(){}\[\]])",
+        "symbol": r"(?!\*/(?!\*))(?:=>|::|[-+*/%=<>!~^&|?@#$:.{}\[\]])",
     }
     return re.compile("|".join(f"(?P<{kind}>{text})" for kind, text in kinds.items()), re.IGNORECASE | re.DOTALL)

@@ -17,6 +17,7 @@ _BESIDE_STRINGS = frozenset(
     """AND AS AT BETWEEN BY CASE COLLATE DATE DELIMITER DESC ELSE END ESCAPE FROM GROUP ILIKE IN INTERVAL IS JOIN LIKE
     LIMIT NOT ON OR ORDER SELECT THEN TIME TIMESTAMP TO UNION WHEN WHERE ZONE""".split()  # noqa: SIM905
 )
+_BEFORE_FRACTION = _BESIDE_STRINGS | {"number", ".", "DEFAULT", "RETURN", "HAVING", "DISTINCT"}
 _SIZED_TYPE = re.compile(r"N?(?:VAR)?(?:CHAR|BINARY)2?|CHARACTER|VARYING|DECIMAL|NUMERIC|NUMBER|TIMESTAMP|DATETIME\d*")
 _NAME_WITH_DIGITS_FIRST = re.compile(r"(?!0[xbo])\d+_?[a-z]{3}\w*|\d+_[a-z]\w*", re.IGNORECASE)
 _SIGNED_URL = re.compile(r"://[^?@]*+[?@]")
@@ -31,7 +32,8 @@ def redact_sql(sql: str, platform: str, max_characters: int) -> str | None:
 
     Only the first `max_characters` are read, and no more are returned. What is not whole ends with `CUT_MARK`.
     """
-    text, is_cut = sql[: max(max_characters, 0)], len(sql) > max_characters
+    is_cut = len(sql) > max_characters
+    text = sql[: max(max_characters, 0)] if is_cut else sql.removesuffix(CUT_MARK)
     usual, *others = (_redacted(text, each, is_cut, 0) for each in readings(canonical_platform(platform), text))
     if usual is None:
         return None
@@ -41,7 +43,7 @@ def redact_sql(sql: str, platform: str, max_characters: int) -> str | None:
             if not is_cut:
                 return None
             usual = [ours for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(usual, other, strict=False))]
-    return _fitted(usual, is_cut, max_characters)
+    return _fitted(usual, len(text) < len(sql), max_characters)
 
 
 def _fitted(pieces: list[str], is_cut: bool, max_characters: int) -> str:
@@ -145,10 +147,10 @@ def _structural_numbers(statement: Statement) -> Iterator[int]:
             continue
         text, before = tokens[index].text, at(index - 1)
         opening = index - 3 if before == "," and at(index - 2) == "number" else index - 1
-        is_size = len(text) <= 5 and at(opening) == "(" and _SIZED_TYPE.fullmatch(at(opening - 1))
+        is_size = len(text) <= 5 and at(opening) == "(" and bool(_SIZED_TYPE.fullmatch(at(opening - 1)))
         is_size = is_size and at(opening - 1) not in ("CHAR", "NCHAR", "TIMESTAMP", "DATETIME")
         is_position = len(text) <= 2 and in_positions and before in ("BY", ",")
-        is_qualified = before == "." and not tokens[index].gap and at(index - 2) != "number" and at(index - 2) != "."
+        is_qualified = before == "." and not tokens[index].gap and at(index - 2) not in _BEFORE_FRACTION
         is_table = (before in BEFORE_TABLE or at(index + 1) == ".") and _NAME_WITH_DIGITS_FIRST.fullmatch(text)
         if is_size or is_position or is_qualified or is_table:
             yield index
@@ -167,9 +169,7 @@ def _body(statement: Statement, index: int, depth: int) -> str | None:
     before, words = statement.at(index - 1), statement.words
     is_run = before in ("DO", "IMMEDIATE", "EXECUTE", "SP_EXECUTESQL") or (before == "AS" and words[0] == "CREATE")
     is_run |= before in ("(", "PLPGSQL") and statement.at(index - 2) in ("UNLOAD", "EXEC", "EXECUTE", "LANGUAGE")
-    if not is_run or statement.at(index + 1) in ("|", "+", "string"):
-        return None
-    if "LANGUAGE" in words and statement.at(words.index("LANGUAGE") + 1) not in ("SQL", "PLPGSQL"):
+    if not is_run or statement.at(index + 1) in ("|", "+", "string") or statement.language not in ("SQL", "PLPGSQL"):
         return None
     text = statement.tokens[index].text
     match = re.match(r"""\$\w*\$|[nN]?('''|\"\"\"|'|")""", text)
