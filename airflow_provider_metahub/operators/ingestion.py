@@ -79,6 +79,11 @@ class IngestionOperator(BaseOperator):
             recipe = base(recipe, context, jinja_env, seen_oids)
         return hide(self._load(recipe, lambda text: base(text, context, jinja_env)))
 
+    def pre_execute(self, context: Any) -> None:
+        # Airflow has stored the rendered fields by now, and a subclass's `execute` may read the recipe.
+        self.recipe = reveal(self.recipe)
+        super().pre_execute(context)
+
     def execute(self, context: Any) -> dict[str, int] | None:
         # Imported here because DAG files are parsed far more often than they run.
         from airflow_provider_metahub._compat.moved_names import mask_secret
@@ -86,7 +91,10 @@ class IngestionOperator(BaseOperator):
         from airflow_provider_metahub.hooks.connection.lookup import find_connection
         from airflow_provider_metahub.ingestion import Pipeline
 
-        recipe = self._load(reveal(self.recipe), str)
+        given = reveal(self.recipe)
+        # Listeners see the operator when the task ends.
+        self.recipe = hide(given)
+        recipe = self._load(given, str)
         for secret in secrets_in(expand_variables(recipe)):
             mask_secret(secret)
         if self.test_source_connection:

@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from airflow_provider_metahub.config.secret_keys import map_secrets, may_hold_secrets
+from airflow_provider_metahub.config.harmless_options import map_withheld
 from airflow_provider_metahub.config.secrets import MASK
 
 
 class Hidden:
     """A value that prints as a mask. Airflow serializes an object that it does not know as its text."""
-
-    # Airflow looks through these for the outputs of other tasks, to order the tasks.
-    template_fields = ("value",)
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -27,10 +24,11 @@ class Hidden:
 
 
 def hide(recipe: Any) -> Any:
-    """Wrap each secret of a mapping, or the whole of a text that may hold one."""
+    """Wrap each value that is not known to be harmless. Text is wrapped whole, since it is not parsed yet."""
     if isinstance(recipe, str):
-        return Hidden(recipe) if not is_file_name(recipe) and may_hold_secrets(recipe) else recipe
-    return map_secrets(recipe, Hidden)
+        return recipe if is_file_name(recipe) else Hidden(recipe)
+    # Another task's output has no value yet, and Airflow must see it to order the tasks.
+    return map_withheld(recipe, lambda value: value if hasattr(value, "iter_references") else Hidden(value))
 
 
 def reveal(data: Any) -> Any:

@@ -3,7 +3,7 @@
 import pytest
 
 from airflow_provider_metahub.config import redact, register_secret, secrets
-from airflow_provider_metahub.config.secret_keys import masked, secrets_in
+from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.transport import HttpConfig
 from airflow_provider_metahub.transport.kafka.oauth import find_callback
 
@@ -50,7 +50,19 @@ def test_a_header_is_secret_by_its_name_or_its_value():
 
     assert redact(" ".join(headers.values())) == "PROD data-platform *** *** ***"
     assert secrets_in({"sink": {"extra_headers": headers}}) == ["sesame", "qZrTxkPw", "a1b2c3"]
-    assert set(masked({"extra_headers": headers})["extra_headers"].values()) == {"***"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pasword": "hunter22"},
+        {"api_tokne": "hunter22"},
+        {"dsn": "host=db password='hunter22' user=etl"},
+        {"uri": "mssql+pyodbc:///?odbc_connect=UID%3Detl%3BPWD%3Dhunter22%3BAPP%3Dx"},
+    ],
+)
+def test_a_secret_is_found_under_a_misspelt_key_and_in_a_connection_string(options):
+    assert secrets_in({"database": "shop", **options}) == ["hunter22"]
 
 
 def test_renewed_tokens_are_forgotten_and_push_out_no_password():

@@ -12,6 +12,7 @@ from tests.ingestion.official import awkward, glossary, is_running, runtime
 from tests.ingestion.recipes import file_source, rest_sink, succeed, tables
 from tests.support.manual import example
 from tests.support.needs import ROOT
+from tests.support.planted import Planter, sent_to
 from tests.support.records import description, table
 
 TOKEN = "token-in-recipe-5521"
@@ -26,6 +27,37 @@ with DAG({dag_id!r}, schedule=None, params={{"name": "templated"}}):
 
     if made := {made!r}:
         IngestionOperator(task_id="from_task", conn_id="ingestion_catalog", recipe=task(lambda: made, task_id="make")())
+"""
+
+ANY_OPTIONS = """
+from pydantic import ConfigDict
+from airflow_provider_metahub.ingestion import Source, SourceConfig
+
+class Options(SourceConfig):
+    model_config = ConfigDict(extra="allow")
+
+class Quiet(Source):
+    config_class = Options
+
+    def records(self):
+        yield from ()
+"""
+
+PLANTED_DAG = """
+import json
+from airflow.providers.common.compat.sdk import DAG, task
+from airflow_provider_metahub.operators import IngestionOperator
+
+class Reading(IngestionOperator):
+    def execute(self, context):
+        assert json.dumps(self.recipe["source"]["config"]) == '{{"label": "made"}}'
+        return super().execute(context)
+
+with DAG("ingestion_planted", schedule=None, default_args={{"conn_id": "ingestion_catalog"}}):
+    IngestionOperator(task_id="dict", recipe={recipe!r})
+    IngestionOperator(task_id="text", recipe=json.dumps({recipe!r}, indent=1))
+    label = task(lambda: "made", task_id="make")()
+    Reading(task_id="subclass", recipe={{"source": {{"type": "any_options:Quiet", "config": {{"label": label}}}}}})
 """
 
 
@@ -119,6 +151,24 @@ def test_a_secret_is_in_nothing_that_airflow_makes_or_the_catalog_holds(ran, cat
     assert all(rows)
     assert TOKEN not in str([rows, logs, catalog.dump()])
     assert "text_templated.json" in str(ran.run.rendered("text"))
+
+
+def test_no_planted_option_is_stored_logged_or_sent_and_a_subclass_reads_plain_values(each_airflow, catalog):
+    planter = Planter(0)
+    options = {key: value for _ in range(10) for key, value in planter.recipe_options().items()}
+    recipe = {"source": {"type": "any_options:Quiet", "config": options}}
+    (each_airflow.dags_folder / "any_options.py").write_text(ANY_OPTIONS)
+    each_airflow.add_dags(ingestion_planted=PLANTED_DAG.format(recipe=recipe))
+
+    run = each_airflow.trigger("ingestion_planted").succeed()
+
+    names = ("serialized_dag", "rendered_task_instance_fields", "xcom", "log")
+    rows = [each_airflow.query(f"select * from {name} where dag_id = 'ingestion_planted'") for name in names]
+    logs = [run.log(task_id) for task_id in run.states()]
+    assert planter.found_in(rows, logs, sent_to(catalog), sent_to(each_airflow.sandbox)) == []
+    assert all(
+        "any_options:Quiet" in str(each) for each in (run.rendered("dict"), run.rendered("text"), catalog.dump())
+    )
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
     planter = Planter(seed)
     sql = planter.sql("snowflake")    # also: error(), url(), doc(), dataset_name(), recipe_options()
     ...
-    assert planter.found_in(requests, files, logs) == []
+    assert planter.found_in(sent_to(sandbox), files, logs) == []
 
 A value is made of letters and digits, so that no encoding hides it from `found_in`. The quotes, escapes and other
 awkward characters stand between such values.
@@ -104,6 +104,11 @@ _ERRORS = (
     "Login(user='etl', password='{}')",
     "X-Api-Key: {}",
 )
+
+
+def sent_to(sandbox: Any) -> str:
+    """All that the requests to a sandbox held. The text of a request itself leaves out its body."""
+    return "\n".join(f"{request} {request.body!r}" for request in sandbox.requests)
 
 
 class Planter:

@@ -1,10 +1,11 @@
 """A run as DataHub's ingestion page lists it, under the same source as the official command's runs of the recipe."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from airflow_provider_metahub import __version__
+from airflow_provider_metahub.config.secrets import MASK, MIN_SECRET_LENGTH, redact
 from airflow_provider_metahub.ingestion.recipe import Recipe
 from airflow_provider_metahub.ingestion.reporting.summary import problems, summarise
 from airflow_provider_metahub.model import Proposal
@@ -49,6 +50,26 @@ def history_records(recipe: Recipe, shown_recipe: str, report: Mapping[str, Any]
         Proposal.from_json(run_urn, "dataHubExecutionRequestInput", request),
         Proposal.from_json(run_urn, "dataHubExecutionRequestResult", result),
     ]
+
+
+def without_values(report: Mapping[str, Any], values: Iterable[str]) -> dict[str, Any]:
+    """A copy of a report whose problems quote none of `values`, as a driver's error may."""
+    long_enough = (value for value in values if len(value) >= MIN_SECRET_LENGTH)
+    forms = {form for value in long_enough for form in (value, repr(value)[1:-1], json.dumps(value)[1:-1])}
+    # The messages have already lost the parts of a value that are known secrets.
+    longest_first = sorted(forms | set(map(redact, forms)), key=len, reverse=True)
+
+    def clean(data: Any) -> Any:
+        if isinstance(data, Mapping):
+            return {key: clean(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [clean(item) for item in data]
+        for form in longest_first if isinstance(data, str) else ():
+            data = data.replace(form, MASK)
+        return data
+
+    sides = {side: {**report[side], "report": clean(report[side]["report"])} for side in ("source", "sink")}
+    return {**report, **sides}
 
 
 def _structured(side: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from airflow_provider_metahub.config import Config, redact
-from airflow_provider_metahub.config.secret_keys import masked
+from airflow_provider_metahub.config import Config, expand_variables, redact
+from airflow_provider_metahub.config.harmless_options import masked, withheld_values
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 from airflow_provider_metahub.ingestion.destination import Destination, choose_destination
 from airflow_provider_metahub.ingestion.recipe import Plugin, Recipe
@@ -60,9 +60,10 @@ class Reporting:
         """Raises only where the recipe requires the history. It is not worth waiting out an outage for."""
         if report["dry_run"] or not (self._history and self._destination):
             return
-        from airflow_provider_metahub.ingestion.reporting.history import history_records
+        from airflow_provider_metahub.ingestion.reporting.history import history_records, without_values
 
         shown = json.dumps(masked(self._as_written), default=str) if self._history.report_recipe else ""
+        report = without_values(report, withheld_values(expand_variables(self._as_written)))
         try:
             if emitter := self._destination.open_emitter():
                 with emitter:
