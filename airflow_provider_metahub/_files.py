@@ -36,12 +36,19 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the name only when it is whole and on the disk. Its folder is made if missing."""
+def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
+    """A new file that takes the name only when it is whole and on the disk. Its folder is made if missing.
+
+    It has the permissions `mode` from the start, whatever the umask.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(8).hex()}.partial")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode or 0o666)) as file:
+            if mode:
+                # Some mounted file systems give every file the same permissions, and refuse this.
+                with suppress(OSError):
+                    os.fchmod(file.fileno(), mode)
             yield file
             file.flush()
             os.fsync(file.fileno())

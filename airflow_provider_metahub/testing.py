@@ -5,6 +5,7 @@ Put `pytest_plugins = ["airflow_provider_metahub.testing"]` into the top `confte
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -75,6 +76,7 @@ class DagRunner:
         if version("apache-airflow").startswith("2."):
             # There, `dags test` does not store a DAG's aliases, and fails when a task uses one.
             self._airflow(path, "dags", "reserialize", "--subdir", str(path))
+        shutil.rmtree(self._home / "metahub" / "paused", ignore_errors=True)
         self._airflow(path, "dags", "test", dag_id, "--conf", json.dumps(conf or {}))
         return RecordedDag(self.sandbox, dag_id)
 
@@ -84,6 +86,7 @@ class DagRunner:
         settings = {
             "CORE__DAGS_FOLDER": str(dag_file.parent),
             "CORE__LOAD_EXAMPLES": "false",
+            "CORE__TASK_SUCCESS_OVERTIME": "200",
             "METAHUB__ENABLED": "true",
             "METAHUB__CONN_ID": "metahub_sandbox",
             "METAHUB__CLUSTER": "prod",

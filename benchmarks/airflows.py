@@ -15,8 +15,9 @@ from airflow_provider_metahub.model import make_data_job_urn
 from airflow_provider_metahub.sandbox import Sandbox
 from benchmarks.measure import ROOT
 from benchmarks.receiver import Receiver
+from scripts.servers import state
 from tests.support.airflow_server import AirflowServer
-from tests.support.services import Database
+from tests.support.services import Database, DatabaseServer
 
 OURS, OFFICIAL = ROOT / ".venv/bin/python", ROOT / ".envs/official-plugin/bin/python"
 # The interpreter, the plugin's entry point, and the settings.
@@ -50,6 +51,12 @@ class TaskCost(NamedTuple):
     wall_seconds: float
     requests: int
     background_cpu_seconds: float
+
+
+def shop_database() -> Database:
+    shop = DatabaseServer(Database("postgresql", state.running("postgres")["port"], "postgres")).database()
+    shop.execute("CREATE TABLE orders (id int, amount int); CREATE TABLE totals (id int, total int)")
+    return shop
 
 
 class Installation:
@@ -94,9 +101,17 @@ class Installation:
             progress = None
             while progress != (progress := (len(sandbox.requests), self._background_cpu_seconds())):
                 time.sleep(0.5)
-        logged = [figures for name, *figures in map(json.loads, self._log.read_text().splitlines()) if name == run_id]
+        logged = [figures[:3] for figures in self._logged(run_id)]
         requests = len(sandbox.requests) + receiver.requests
         return TaskCost(*map(median, zip(*logged, strict=True)), requests, self._background_cpu_seconds() - before)
+
+    def wall_seconds(self, dag_id: str, latency_seconds: float) -> list[float]:
+        """Of each task of one run, in their order."""
+        run_id, tasks = uuid.uuid4().hex, int(dag_id.partition("_")[2])
+        with self._sandbox.faults.delay(latency_seconds):
+            self._airflow.trigger(dag_id, run_id=run_id).succeed(timeout=900)
+            self._airflow.wait_until(lambda: len(self._logged(run_id)) == tasks)
+        return [figures[2] for figures in sorted(self._logged(run_id), key=lambda one: one[3])]
 
     def load_cost(self) -> list[float]:
         """CPU ms and MB, in a process that has loaded what a task needs of Airflow."""
@@ -111,6 +126,10 @@ class Installation:
             {*aspect.get(f"{side}Datasets", ()), *(e["destinationUrn"] for e in aspect.get(f"{side}DatasetEdges", ()))}
             for side in ("input", "output")
         ]
+
+    def _logged(self, run_id: str) -> list[list[float]]:
+        """For each task: its CPU time, that within listeners, its wall time, and when it began."""
+        return [figures for name, *figures in map(json.loads, self._log.read_text().splitlines()) if name == run_id]
 
     def _background_cpu_seconds(self) -> float:
         """Of the scheduler's threads, but for its main one."""

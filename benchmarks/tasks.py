@@ -6,9 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import table
-from benchmarks.airflows import TOOLS, Installation, TaskCost
-from scripts.servers import state
-from tests.support.services import Database, DatabaseServer
+from benchmarks.airflows import TOOLS, Installation, TaskCost, shop_database
 
 ROUNDS = 3
 LATENCY_SECONDS = 0.05
@@ -20,8 +18,7 @@ Costs = dict[tuple[str, str, float], list[TaskCost]]
 
 
 def run(folder: Path) -> None:
-    shop = DatabaseServer(Database("postgresql", state.running("postgres")["port"], "postgres")).database()
-    shop.execute("CREATE TABLE orders (id int, amount int); CREATE TABLE totals (id int, total int)")
+    shop = shop_database()
     costs: Costs = defaultdict(list)
     with ExitStack() as stack:
         airflows = {name: stack.enter_context(Installation(name, folder / name, shop, DAGS)) for name in TOOLS}

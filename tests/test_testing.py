@@ -13,7 +13,7 @@ pytestmark = pytest.mark.service
 def test_the_manuals_example(metahub, monkeypatch, tmp_path, tmp_path_factory):  # noqa: F811
     # No scheduler runs here, as none does on a worker, so it falls to the tasks to deliver an old entry.
     world = World(metahub.sandbox, tmp_path_factory.getbasetemp() / "metahub-airflow/metahub/outbox")
-    world.sender.keep(task_end(LOAD, writes=["s3://lake/stranded"]), {"metahub_sandbox": OSError("down")})
+    world.spool(task_end(LOAD, writes=["s3://lake/stranded"]), conn_id="metahub_sandbox")
     monkeypatch.setenv("AIRFLOW__METAHUB__OUTBOX_DRAIN_SECONDS", "1000")
     monkeypatch.chdir(ROOT)
     names = {}

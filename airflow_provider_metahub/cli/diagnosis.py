@@ -104,6 +104,9 @@ def _backlog(outbox: Outbox) -> Iterator[Finding]:
         yield Finding("warn", "outbox", text, "The scheduler retries them; `metahub outbox drain` does so now.")
     else:
         yield Finding("ok", "outbox", f"Nothing waits in {outbox.location}.")
+    if aside := sum(entry.state == "aside" for entry in outbox.all_entries()):
+        remedy = "`metahub outbox list` says why; then replay or discard them."
+        yield Finding("warn", "outbox", f"{aside:,} entries were set aside, since they kept failing.", remedy)
     if dropped := outbox.dropped():
         remedy = "Raise [metahub] outbox_max_entries or outbox_max_bytes."
         yield Finding("warn", "outbox", f"{dropped:,} entries were dropped while it was full.", remedy)

@@ -4,7 +4,7 @@ A dataset is given as a reference: a URN, a URI, a plain asset name or the text 
 milliseconds.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, json, structs
 
@@ -55,8 +55,28 @@ class Run(_Snapshot, frozen=True, kw_only=True):
     error: str | None = None
 
 
+class Column(_Snapshot, frozen=True):
+    upstream: str
+    upstream_column: str
+    downstream: str
+    downstream_column: str
+
+
+class Found(_Snapshot, frozen=True, kw_only=True):
+    """What a script's SQL says, by URN. `effects` and `wanted_schemas` are those of `SqlLineage`."""
+
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    columns: tuple[Column, ...] = ()
+    effects: dict[str, str | None] = {}
+    wanted_schemas: tuple[str, ...] = ()
+
+
 class Script(_Snapshot, frozen=True, kw_only=True):
-    """The statements that a task ran on one connection, with secrets masked."""
+    """The statements that a task ran on one connection.
+
+    Until `found` is set they are as the task ran them, and must not leave the process. Then they are as they are shown.
+    """
 
     statements: tuple[str, ...]
     platform: str
@@ -65,15 +85,16 @@ class Script(_Snapshot, frozen=True, kw_only=True):
     schema: str | None = None
     destination: str | None = None
     """The table that receives the result of a query, where the operator and not the SQL names it."""
-    parseable: tuple[str, ...] = ()
-    """The statements with only their string literals masked, where a secret is also a name. Never stored."""
-
-
-class Column(_Snapshot, frozen=True):
-    upstream: str
-    upstream_column: str
-    downstream: str
-    downstream_column: str
+    row_counts: tuple[int | None, ...] = ()
+    is_own: bool = False
+    """It is the operator's own SQL, and so all that the task does."""
+    is_fixed: bool = False
+    """Every run has these statements, whatever their literals."""
+    found: Found | None = None
+    redacted: tuple[str, ...] | None = None
+    """For finding more with the catalog's schemas, where the statements as they are shown do not serve."""
+    parsed: Any = None
+    """The `SqlLineage` of the statements as they ran. Never stored."""
 
 
 class Observed(_Snapshot, frozen=True, kw_only=True):
@@ -83,9 +104,20 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
     outlets: tuple[str, ...] = ()
     columns: tuple[Column, ...] = ()
     scripts: tuple[Script, ...] = ()
+    is_cut_off: bool = False
+    """The task may have done more, which a limit or a failure hid."""
+    definition: str | None = None
+    """A digest of the task's code and arguments. Without one, each run counts as a new definition."""
 
     def __add__(self, other: "Observed") -> "Observed":
-        return Observed(**{name: getattr(self, name) + getattr(other, name) for name in self.__struct_fields__})
+        return Observed(
+            inlets=self.inlets + other.inlets,
+            outlets=self.outlets + other.outlets,
+            columns=self.columns + other.columns,
+            scripts=self.scripts + other.scripts,
+            is_cut_off=self.is_cut_off or other.is_cut_off,
+            definition=self.definition or other.definition,
+        )
 
 
 class Report(_Snapshot, frozen=True, kw_only=True):
@@ -127,5 +159,5 @@ class Report(_Snapshot, frozen=True, kw_only=True):
     def encode(self) -> bytes:
         if self.observed is None:
             return json.encode(self)
-        scripts = tuple(structs.replace(script, parseable=()) for script in self.observed.scripts)
+        scripts = tuple(structs.replace(script, parsed=None) for script in self.observed.scripts if script.found)
         return json.encode(structs.replace(self, observed=structs.replace(self.observed, scripts=scripts)))

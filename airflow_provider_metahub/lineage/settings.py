@@ -41,6 +41,9 @@ class Settings(Config):
     capture_tags_info: bool = True
     capture_executions: bool = True
     capture_airflow_assets: bool = True
+    capture_sql: Literal["redacted", "full", "none"] = "redacted"
+    capture_errors: Literal["class", "message"] = "class"
+    edge_expiry_days: float = Field(default=45, gt=0, allow_inf_nan=False)
     materialize_iolets: bool = True
     enable_datajob_lineage: bool = True
     enable_extractors: bool = True

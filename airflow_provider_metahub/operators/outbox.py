@@ -6,7 +6,7 @@ from airflow.providers.common.compat.sdk import BaseOperator
 
 
 class DrainOutboxOperator(BaseOperator):
-    """Deliver the outbox that this worker sees, return the counts, and fail if anything stays or is rejected."""
+    """Deliver the outbox that this worker sees, return the counts, and fail if anything stays or is set aside."""
 
     def execute(self, context: Any) -> dict[str, int]:
         # Imported here because DAG files are parsed far more often than they run.

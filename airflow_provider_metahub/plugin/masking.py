@@ -6,7 +6,7 @@ from airflow.providers.common.compat.sdk import redact
 
 from airflow_provider_metahub.lineage.masking import mask_credentials
 
-_MAX_ERROR_CHARACTERS = 500
+_MAX_ERROR_CHARACTERS, _MAX_MASKED_CHARACTERS = 500, 50_000
 # The base classes that PEP 249 asks of every driver, and SQLAlchemy's own.
 _DATABASE_ERRORS = frozenset({"DatabaseError", "InterfaceError", "StatementError"})
 
@@ -16,11 +16,12 @@ def hide_known(text: str) -> str:
     return str(redact(text))
 
 
-def error_text(error: Any) -> str:
-    """The kind of an error and its first line. A database's message may quote bound values, so it is left out."""
-    kind = type(error).__name__ if isinstance(error, BaseException) else None
-    message = "" if _is_from_database(error) else mask_credentials(hide_known(str(error))).strip()
-    return ": ".join(filter(None, [kind, message.partition("\n")[0][:_MAX_ERROR_CHARACTERS]]))
+def error_text(error: Any, *, with_message: bool) -> str | None:
+    """The class of an error, and perhaps its first line. A database's may quote bound values, so it is left out."""
+    kind, message = type(error).__name__ if isinstance(error, BaseException) else None, ""
+    if with_message and not _is_from_database(error):
+        message = mask_credentials(hide_known(str(error)[:_MAX_MASKED_CHARACTERS])).strip()
+    return ": ".join(filter(None, [kind, message.partition("\n")[0][:_MAX_ERROR_CHARACTERS]])) or None
 
 
 def _is_from_database(error: Any) -> bool:

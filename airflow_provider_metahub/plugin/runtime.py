@@ -1,7 +1,6 @@
 """What automatic lineage takes from Airflow: its settings, its connections, its outbox and its metrics."""
 
 import os
-from collections.abc import Callable
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,10 +15,12 @@ from airflow_provider_metahub.errors import ConfigError, DeliveryError
 from airflow_provider_metahub.hooks.connection.databases import address_of
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_client, open_emitter, read_connection
 from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
+from airflow_provider_metahub.lineage.sending.catalogs import Catalog, Catalogs
+from airflow_provider_metahub.lineage.sending.drain import Drain, Drained
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.sending.outbox_stores import Bucket, Folder, Store
-from airflow_provider_metahub.lineage.sending.sender import Drained, Sender
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin.masking import hide_known
 from airflow_provider_metahub.provider_info.options import OFFICIAL_OPTIONS
 from airflow_provider_metahub.transport import EmitMode, RestConfig
 
@@ -67,11 +68,14 @@ def open_outbox(settings: Settings) -> Outbox:
     )
 
 
-def drain_outbox() -> Drained:
-    """Raises if anything stays or is rejected."""
-    settings = read_settings()
-    drained = Sender(settings, AirflowRuntime(settings)).drain()
-    if drained.waiting or drained.rejected:
+def begin_drain(settings: Settings, named: set[str] | None = None) -> Drain:
+    return Drain(Catalogs(settings, AirflowRuntime(settings)), named)
+
+
+def drain_outbox(named: set[str] | None = None) -> Drained:
+    """Raises if anything stays or is set aside."""
+    drained = begin_drain(read_settings(), named).run()
+    if drained.waiting or drained.set_aside:
         raise DeliveryError(str(drained))
     return drained
 
@@ -79,18 +83,22 @@ def drain_outbox() -> Drained:
 class AirflowRuntime:
     """Outside a task, writes are synchronous where they can be: a queued one could fail its guard unseen."""
 
+    pause_folder = Path(AIRFLOW_HOME, "metahub", "paused")
+    hide = staticmethod(hide_known)
+
     def __init__(self, settings: Settings, *, in_task: bool = False) -> None:
         self._settings = settings
         self._in_task = in_task
 
-    def find_catalog(self, conn_id: str) -> Callable[[], CatalogWriter]:
+    def find_catalog(self, conn_id: str) -> Catalog:
         token = self._settings.token.get_secret_value() if self._settings.token else None
         connection = find_lineage_connection(self._settings, conn_id)
         mode = self._settings.emit_mode if self._in_task else EmitMode.SYNC_PRIMARY
         config = read_connection(connection, token=token, emit_mode=mode)
+        address = config.server if isinstance(config, RestConfig) else config.connection.bootstrap
         if not self._in_task and not isinstance(config, RestConfig) and config.rest_fallback:
             config = config.rest_fallback.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
-        return lambda: CatalogWriter(open_emitter(config), partial(open_client, config))
+        return Catalog(address, lambda: CatalogWriter(open_emitter(config), partial(open_client, config)))
 
     def locate(self, conn_id: str) -> str | None:
         try:

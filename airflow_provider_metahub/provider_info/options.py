@@ -62,6 +62,20 @@ OPTIONS: dict[str, dict[str, object]] = {
     "capture_tags_info": _shared("boolean", "Record DAG tags on DAGs and tasks.", "true"),
     "capture_executions": _shared("boolean", "Record DAG runs, task runs and dataset updates.", "true"),
     "capture_airflow_assets": _shared("boolean", "Take lineage from Airflow Assets.", "true"),
+    "capture_sql": _option(
+        "string",
+        "How a task's SQL is recorded: ``redacted`` has no literal's value and no comment, ``full`` masks only what "
+        "looks like a credential, and ``none`` records no SQL.",
+        "redacted",
+    ),
+    "capture_errors": _option(
+        "string",
+        "What is recorded of a task's error: its ``class``, or also the first line of its ``message``.",
+        "class",
+    ),
+    "edge_expiry_days": _option(
+        "float", "A task that has not changed loses an edge when its runs have not seen it for this long.", "45"
+    ),
     "materialize_iolets": _shared("boolean", "Create the datasets that lineage names in the catalog.", "true"),
     "enable_datajob_lineage": _shared("boolean", "Record the edges of tasks.", "true"),
     "enable_extractors": _shared("boolean", "Take lineage from SQL and from what hooks report.", "true"),

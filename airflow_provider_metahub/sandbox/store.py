@@ -116,14 +116,14 @@ class Store:
         latest = self.get(urn, name)
         if latest is None or version == 0:
             return latest
-        replaced = (
-            Stored(entry.previous or {}, entry.previous_metadata)
-            for _, entry in self.log_of(urn)
-            if (entry.name, entry.change_type) == (name, "UPSERT")
-            and entry.previous_metadata
-            and entry.previous != entry.value
-        )
-        return next((old for old in replaced if old.metadata["version"] == str(version)), None)
+        found = None
+        for entry in (entry for _, entry in self.log_of(urn) if (entry.name, entry.change_type) == (name, "UPSERT")):
+            if not entry.previous_metadata:
+                # The aspect began anew, so whatever came before was erased.
+                found = None
+            elif entry.previous != entry.value and entry.previous_metadata["version"] == str(version):
+                found = Stored(entry.previous or {}, entry.previous_metadata)
+        return found
 
     def value(self, urn: str, name: str) -> Json:
         """The aspect's value, empty if there is none."""

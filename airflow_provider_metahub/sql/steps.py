@@ -1,12 +1,14 @@
 """What a script does, reduced to the few kinds of step that matter to lineage."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from airflow_provider_metahub.sql.names import Location, Name, Word
 
 # A node of sqlglot's syntax tree. Its base class changed name between the versions that we support.
 Node: TypeAlias = Any
+# What happens to the rows of a table.
+Effect = Literal["CREATE", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "DROP"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Run:
     tree: Node
     # In a procedural body, a query fills variables, with or without INTO.
     procedural: bool = False
+    # Where the tree only stands in for the statement, and so does not tell.
+    effect: Effect | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Create:
     if_missing: bool = False
     # MySQL matches the query to declared columns by name; the others go by position.
     by_name: bool = False
+    is_view: bool = False
+    with_data: bool = True
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Transfer:
     source: Name | Location | Run | None
     target: Name | Location | None
     columns: tuple[Word, ...] = ()
+    # An external table is only laid over its files.
+    effect: Effect | None = "INSERT"
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class Change:
     """The table changes, with nothing flowing into it."""
 
     name: Name
-    emptied: bool = False
+    effect: Effect | None = None
     # Its columns change in a way that is not followed.
     reshaped: bool = False
     # A column's old and new name: no old one if it is added, no new one if it is dropped.
@@ -85,6 +93,9 @@ class Declare:
 @dataclass(frozen=True)
 class Problem:
     message: str
+    # Tables may be missing for it: because they cannot be seen, or because a limit was reached.
+    hides_tables: bool = True
+    is_limit: bool = False
 
 
 Step = Run | Create | Transfer | Change | Drop | Rename | Swap | Use | Declare | Problem
@@ -96,3 +107,5 @@ class Statement:
     steps: tuple[Step, ...]
     # Why columns are not followed, if they are not.
     tables_only: str = ""
+    # As the driver reported it, if this was the only statement of its call.
+    row_count: int | None = None

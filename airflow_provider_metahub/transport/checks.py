@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, field_validator
 
@@ -18,13 +18,18 @@ from airflow_provider_metahub.transport.search import equal
 log = logging.getLogger(__name__)
 
 ASSERTIONS_PER_PAGE = 200
+_LOSSES = {"DROP": "dropped", "TRUNCATE": "emptied"}
 
 _STATUS = "query status($urn: String!) { dataset(urn: $urn) { status { removed } } }"
 _PRIVILEGES = "query privileges($urn: String!) { dataset(urn: $urn) { privileges { canViewDatasetOperations } } }"
 # The server sorts by the time of the change, so the first is the latest, in whatever order they were reported.
 _LAST_CHANGE = """
 query lastChange($urn: String!, $since: Long, $filter: FilterInput) {
-  dataset(urn: $urn) { operations(limit: 1, startTimeMillis: $since, filter: $filter) { lastUpdatedTimestamp } }
+  dataset(urn: $urn) {
+    operations(limit: 1, startTimeMillis: $since, filter: $filter) {
+      lastUpdatedTimestamp operationType customOperationType
+    }
+  }
 }"""
 _ASSERTIONS = """
 query assertions($urn: String!, $start: Int, $count: Int, $since: Long) {
@@ -96,7 +101,7 @@ class Check(Config):
 
 
 class OperationCheck(Check):
-    """The dataset was changed within `time_delta`."""
+    """The dataset was changed within `time_delta`, and was not left dropped or emptied."""
 
     partition: str | None = None
     source_type: Annotated[Literal["DATA_PROCESS", "DATA_PLATFORM"] | None, _UPPER] = None
@@ -107,8 +112,12 @@ class OperationCheck(Check):
         fields = {
             field: value for field, value in {**types, "partitionSpec.partition": self.partition}.items() if value
         }
-        if (changed_ms := dataset.last_change_ms(fields, window_ms)) is not None and changed_ms >= window_ms:
-            return None
+        if (change := dataset.last_change(fields, window_ms)) and change.time_ms >= window_ms:
+            # A later operation counts here whatever its type and source, but not if it is of another partition.
+            place = {"partitionSpec.partition": self.partition} if self.partition else {}
+            last = (dataset.last_change(place, window_ms) if fields != place else None) or change
+            is_asked_for = self.operation_type == last.operation_type
+            return f"was {last.loss} at {_shown(last.time_ms)}" if last.loss and not is_asked_for else None
         asked = ", ".join(f"{key} {value}" for key, value in {**types, "partition": self.partition}.items() if value)
         return f"has had no operation{asked and f' with {asked}'} since {_shown(window_ms)}"
 
@@ -121,7 +130,8 @@ class AssertionCheck(Check):
     check_last_assertion_time: bool = True
 
     def _obstacle(self, dataset: "_Dataset", window_ms: int) -> str | None:
-        changed_ms = dataset.last_change_ms({}) if self.check_last_assertion_time else None
+        change = dataset.last_change({}) if self.check_last_assertion_time else None
+        changed_ms = change.time_ms if change else None
         results = dict(dataset.latest_results(changed_ms or window_ms))
         if bad := [f"{urn} ({result})" for urn, result in results.items() if result in ("FAILURE", "ERROR")]:
             return f"has assertions that did not pass: {', '.join(bad)}"
@@ -134,6 +144,12 @@ class AssertionCheck(Check):
 CHECKS: dict[str, type[Check]] = {"assertion": AssertionCheck, "operation": OperationCheck}
 
 
+class _Change(NamedTuple):
+    time_ms: int
+    operation_type: str
+    loss: str | None
+
+
 class _Dataset:
     def __init__(self, client: MetahubClient, urn: str, deadline: Deadline | None) -> None:
         self._client = client
@@ -143,11 +159,12 @@ class _Dataset:
     def is_removed(self) -> bool:
         return bool((self._read("status", _STATUS) or {}).get("removed"))
 
-    def last_change_ms(self, fields: Mapping[str, str], since_ms: int | None = None) -> int | None:
+    def last_change(self, fields: Mapping[str, str], since_ms: int | None = None) -> _Change | None:
         """Of the operations that have these fields and were reported since then."""
         wanted = {"and": equal(fields)} if fields else None
         if found := self._read("operations", _LAST_CHANGE, since=since_ms, filter=wanted):
-            return int(found[0]["lastUpdatedTimestamp"])
+            kind, custom = found[0]["operationType"], found[0]["customOperationType"]
+            return _Change(int(found[0]["lastUpdatedTimestamp"]), kind, _LOSSES.get(custom) or _LOSSES.get(kind))
         # A token that may not see operations gets none, and no error.
         if not (self._read("privileges", _PRIVILEGES) or {}).get("canViewDatasetOperations"):
             raise RejectedError(

@@ -145,16 +145,20 @@ class MetahubClient(Closing):
         platform_instance: str | None = None,
         env: str | None = None,
         page_size: int = 1000,
+        include_soft_deleted: bool = False,
     ) -> Iterator[str]:
-        """Yield the URNs that match and are not soft-deleted, fetching pages as they are needed."""
+        """Yield the URNs that match, fetching pages as they are needed."""
         types = [entity_types] if isinstance(entity_types, str) else list(entity_types)
-        alternatives = search_filter(platform, platform_instance, env)
+        alternatives = search_filter(platform, platform_instance, env, include_soft_deleted)
+        flags = {"searchFlags": {"includeSoftDeleted": True, "fulltext": True}} if include_soft_deleted else {}
         others = [name for name in types if name in KEY_ASPECTS and name not in FOUND_BY_GRAPHQL]
         if (usual := [graphql_type(name) for name in types if name not in others]) or not others:
-            yield from self._scroll({"types": usual, "query": query, "orFilters": alternatives, "count": page_size})
+            yield from self._scroll(
+                {"types": usual, "query": query, "orFilters": alternatives, "count": page_size} | flags
+            )
         if others:
             body = {"entities": others, "input": query, "filter": {"or": alternatives}, "count": page_size}
-            yield from self._scroll_by_restli(body | {"keepAlive": "5m"})
+            yield from self._scroll_by_restli(body | flags | {"keepAlive": "5m"})
 
     def graphql(
         self, query: str, variables: Mapping[str, Any] | None = None, deadline: Deadline | None = None

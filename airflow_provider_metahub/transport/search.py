@@ -34,15 +34,18 @@ def graphql_type(entity_type: str) -> str:
     return _IRREGULAR.get(entity_type) or re.sub(r"^DATA_HUB", "DATAHUB", re.sub(r"^ML_", "ML", words))
 
 
-def search_filter(platform: str | None, platform_instance: str | None, env: str | None) -> list[dict[str, Any]]:
+def search_filter(
+    platform: str | None, platform_instance: str | None, env: str | None, include_soft_deleted: bool = False
+) -> list[dict[str, Any]]:
     """The alternatives, of which an entity must meet one."""
     fields = {"platform.keyword": make_data_platform_urn(platform)} if platform else {}
     if platform_instance:
         if not platform:
             raise ValueError("platform_instance needs platform")
         fields["platformInstance"] = make_dataplatform_instance_urn(platform, platform_instance)
-    present = {"field": "removed", "values": ["true"], "condition": "EQUAL", "negated": True}
-    return [{"and": [*equal(fields | place), present]} for place in (_places_of(env.upper()) if env else [{}])]
+    present = [] if include_soft_deleted else [equal({"removed": "true"})[0] | {"negated": True}]
+    alternatives = ([*equal(fields | place), *present] for place in (_places_of(env.upper()) if env else [{}]))
+    return [{"and": conditions} for conditions in alternatives if conditions]
 
 
 def equal(fields: Mapping[str, str]) -> list[dict[str, Any]]:

@@ -49,7 +49,9 @@ def _log_and_exit(status: int) -> None:
     if _task and _task[0] == os.getpid():
         with open(os.environ["BENCHMARK_LOG"], "a") as log:
             print(
-                json.dumps([_task[1], _cpu_seconds() * 1000, _in_listeners * 1000, time.monotonic() - _forked_at]),
+                json.dumps(
+                    [_task[1], _cpu_seconds() * 1000, _in_listeners * 1000, time.monotonic() - _forked_at, _forked_at]
+                ),
                 file=log,
             )
     _exit(status)

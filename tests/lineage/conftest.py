@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from tests.lineage.own_world import OwnWorld
 from tests.lineage.world import World
 
 
@@ -14,3 +15,8 @@ def make_world(sandbox, tmp_path):
 @pytest.fixture
 def world(make_world):
     return make_world()
+
+
+@pytest.fixture
+def own(catalog, tmp_path):
+    return OwnWorld(catalog, tmp_path / "outbox")

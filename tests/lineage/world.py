@@ -1,19 +1,29 @@
 """Reports as Airflow would make them, and a sender that takes them to sandboxes."""
 
 import json
+import shutil
 import uuid
 from collections import Counter
 from functools import partial
 
+from msgspec.structs import replace
+
 from airflow_provider_metahub.errors import ConfigError
+from airflow_provider_metahub.lineage.budget import Budget
+from airflow_provider_metahub.lineage.proposals.script_lineage import ScriptReader
+from airflow_provider_metahub.lineage.proposals.task_lineage import task_lineage
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
+from airflow_provider_metahub.lineage.safety import Safety
+from airflow_provider_metahub.lineage.sending.background import BackgroundSender
 from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
+from airflow_provider_metahub.lineage.sending.catalogs import Catalog, Catalogs
+from airflow_provider_metahub.lineage.sending.drain import Drain
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.sending.outbox_stores import Folder
-from airflow_provider_metahub.lineage.sending.sender import Sender
+from airflow_provider_metahub.lineage.sending.sender import TaskSender
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.testing import RecordedDag
-from airflow_provider_metahub.transport import MetahubClient, MetahubRestEmitter
+from airflow_provider_metahub.transport import Deadline, MetahubClient, MetahubRestEmitter
 
 DAG = Dag(dag_id="daily", owners=("ana",), tags=("finance",))
 EPOCH_MS = 1_700_000_000_000
@@ -45,16 +55,17 @@ def task_start(task, run=1, **fields):
 
 
 def task_end(task, run=1, state="success", *, second=5, dag=DAG, reads=(), writes=(), sql=None, **fields):
-    scripts = (
-        (
-            Script(
-                statements=(sql,) if isinstance(sql, str) else sql, platform="postgres", database="shop", conn_id="pg"
-            ),
-        )
-        if sql
-        else ()
+    """Each run has a definition of its own unless one is given."""
+    statements = (sql,) if isinstance(sql, str) else sql
+    place = {"platform": "postgres", "database": "shop", "conn_id": "pg"}
+    script = Script(statements=statements, **place, row_counts=fields.pop("row_counts", ()))
+    observed = Observed(
+        inlets=(*task.inlets, *reads),
+        outlets=(*task.outlets, *writes),
+        scripts=(script,) if sql else (),
+        definition=fields.pop("definition", None),
+        is_cut_off=fields.pop("is_cut_off", False),
     )
-    observed = Observed(inlets=(*task.inlets, *reads), outlets=(*task.outlets, *writes), scripts=scripts)
     runs = (attempt(task.task_id, run, state, second, **fields),)
     return report(run, second, "task", dag, tasks=(task,), runs=runs, observed=observed)
 
@@ -85,13 +96,15 @@ class World:
         self.counts = Counter()
         self.dag = RecordedDag(sandbox, DAG.dag_id)
         self._readable, self.token = readable, token
+        self.pause_folder = folder.with_name(f"{folder.name}-paused")
+        self.hide = str
 
     def find_catalog(self, conn_id):
         if conn_id not in self.servers:
             raise ConfigError(f"the connection {conn_id!r} is not defined")
         server = (self.servers[conn_id], self.token)
         open_client = partial(MetahubClient, *server) if self._readable else lambda: None
-        return lambda: CatalogWriter(MetahubRestEmitter(*server), open_client)
+        return Catalog(server[0], lambda: CatalogWriter(MetahubRestEmitter(*server), open_client))
 
     def locate(self, conn_id):
         return {"pg": "postgres://db.internal:5432/shop"}.get(conn_id)
@@ -103,19 +116,35 @@ class World:
     def count(self, metric, number):
         self.counts[metric] += number
 
-    @property
-    def sender(self):
-        return Sender(self.settings, self)
-
     def send(self, *reports, seconds=PATIENT_SECONDS):
+        """As a task or the scheduler would, on a machine where no earlier task has found the catalog down."""
         for one in reports:
+            shutil.rmtree(self.pause_folder, ignore_errors=True)
             if one.source == "task":
-                self.sender.send_at_once(one, seconds)
+                self.send_from_task(one, seconds)
             else:
-                self.sender.send(one, {})
+                scheduler = BackgroundSender(self.settings, self)
+                scheduler.submit(lambda one=one: one)
+                scheduler.stop(seconds)
+
+    def send_from_task(self, report, seconds=PATIENT_SECONDS):
+        return TaskSender(self.settings, self).send(report, seconds, Budget(PATIENT_SECONDS * 5))
+
+    def spool(self, *reports, conn_id="metahub_default"):
+        catalogs = Catalogs(self.settings, self)
+        for one in reports:
+            catalogs.outbox().put(conn_id, catalogs.made_safe(one, Budget(PATIENT_SECONDS).parsing))
+
+    def drain(self):
+        return Drain(Catalogs(self.settings, self)).run()
 
     def waiting(self):
         return len(self.open_outbox().entries())
+
+    def aside(self):
+        """The reason for each entry that was set aside, by its name."""
+        outbox = self.open_outbox()
+        return {entry.name: outbox.mark_of(entry).reason for entry in outbox.all_entries() if entry.state == "aside"}
 
     def job(self, task_id, aspect):
         return self.sandbox.aspect(self.settings.job_urn(DAG.dag_id, task_id), aspect)
@@ -124,19 +153,34 @@ class World:
         return self.sandbox.aspect(self.settings.flow_urn(DAG.dag_id), aspect)
 
 
+def lineage_of(observed, namer):
+    """As a task finds it, with no schemas."""
+    reader = ScriptReader(namer)
+    safety = Safety(settings(), reader, str)
+    safe = safety.made_safe(replace(task_end(LOAD), observed=observed), Deadline(PATIENT_SECONDS))
+    return task_lineage(safe.observed, namer, reader, {})
+
+
 def contents(sandbox):
-    """The whole catalog, with each list in one order and without the time at which an edge was written."""
+    """The whole catalog, with each list in one order and without the time at which an edge was written.
 
-    def tidy(value):
-        if isinstance(value, dict):
-            return {key: tidy(item) for key, item in value.items() if key != "lastModified" and item != []}
-        return (
-            sorted(map(tidy, value), key=lambda item: json.dumps(item, sort_keys=True))
-            if isinstance(value, list)
-            else value
-        )
+    Keys are left out too: the server makes those that nobody wrote, and a dump does not show what it made.
+    """
+    return tidy(
+        {
+            urn: {name: aspects[name] for name in aspects if name[-3:] != "Key"}
+            for urn, aspects in sandbox.dump().items()
+        }
+    )
 
-    return tidy(sandbox.dump())
+
+def tidy(value):
+    if isinstance(value, dict):
+        tidied = {key: tidy(item) for key, item in value.items() if key != "lastModified" and item != []}
+        return {key: item for key, item in tidied.items() if item or not key.endswith("dataTransformLogic")}
+    if isinstance(value, list):
+        return sorted(map(tidy, value), key=lambda item: json.dumps(item, sort_keys=True))
+    return value
 
 
 LOAD = Task(task_id="load")

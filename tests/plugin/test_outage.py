@@ -19,6 +19,13 @@ OUTAGE = """
 
         append()
 """
+NO_WORK = """
+    from airflow.providers.common.compat.sdk import DAG
+    from airflow.providers.standard.operators.empty import EmptyOperator
+
+    with DAG("lineage_killed", schedule=None):
+        EmptyOperator(task_id="nothing")
+"""
 SIZES = """
     from airflow.providers.common.compat.sdk import DAG, Asset, task
     from airflow.providers.standard.operators.empty import EmptyOperator
@@ -69,3 +76,15 @@ def test_a_task_makes_three_requests_in_a_dag_of_any_size(airflow):
 
         assert len(made) == 3
         assert len([urn for urn in airflow.sandbox.urns("dataJob") if f"lineage_size_{size}," in urn]) == size
+
+
+def test_a_scheduler_that_is_killed_while_the_catalog_hangs_loses_no_run(each_airflow):
+    airflow, sandbox = each_airflow, each_airflow.sandbox
+    airflow.add_dags(lineage_killed=NO_WORK)
+    with sandbox.faults.hang():
+        runs = [airflow.trigger("lineage_killed") for _ in range(18)]
+        assert {run.wait() for run in runs} == {"success"}
+        airflow.kill("scheduler")
+    airflow.start("scheduler")
+
+    assert [Recorded(run).events() for run in runs] == [["1 STARTED", "1 SUCCESS"]] * 18

@@ -133,6 +133,40 @@ def test_the_command_lists_and_drains(backlog):
     assert backlog.dag.outputs("load") == {"s3:lake/out"}
 
 
+def outbox_command(*arguments):
+    done = CliRunner().invoke(main, ["outbox", *arguments])
+    return done.exit_code, done.output
+
+
+def test_what_is_set_aside_is_listed_with_its_reason_and_can_be_replayed(backlog):
+    backlog.sandbox.start()
+    with backlog.sandbox.faults.forbid("dataProcessInstance"):
+        first, second, too_soon = (outbox_command(name) for name in ("drain", "drain", "replay"))
+    [name] = backlog.aside()
+    listing = outbox_command("list")[1]
+
+    assert (first[0], second[0], too_soon[0]) == (1, 0, 1)
+    assert "1 entries are set aside" in second[1]
+    assert f"The end of task daily.load in run run1\n  set aside as {name}: it rejected" in listing
+    assert "0 entries of 0 bytes wait" in listing and listing.endswith("1 are set aside\n")
+
+    assert outbox_command("replay", name)[0] == 0
+    assert (events(backlog.sandbox, "daily", "run1", "load"), list(backlog.folder.iterdir())) == (
+        ["1 STARTED", "1 SUCCESS"],
+        [],
+    )
+
+
+def test_only_what_was_set_aside_can_be_discarded(backlog):
+    [waiting] = backlog.open_outbox().entries()
+    (backlog.folder / "0000000000001-a-metahub_default.jsonl").write_text('{"format":"metahub-outbox","version":1}\n')
+    assert outbox_command("drain")[0] == 1
+
+    assert [outbox_command("discard", *names)[0] for names in ([], [waiting.name], ["../file"])] == [2, 1, 1]
+    assert outbox_command("discard", "--all") == (0, "1 entries discarded\n")
+    assert [entry.name for entry in backlog.open_outbox().all_entries()] == [waiting.name]
+
+
 def test_the_operator_fails_until_the_outbox_is_empty(backlog):
     from airflow_provider_metahub.operators import DrainOutboxOperator
 

@@ -13,6 +13,8 @@ def default_settings(home, port, is_2):
         "core.load_examples": False,
         "core.dags_are_paused_at_creation": False,
         "core.dagbag_import_timeout": 200,
+        # Lineage's budget is a share of this, and a busy machine must not cut it short.
+        "core.task_success_overtime": 200,
         "core.fernet_key": base64.urlsafe_b64encode(secrets.token_bytes(32)).decode(),
         "core.hostname_callable": "socket.gethostname",
         "core.min_serialized_dag_update_interval": 0,

@@ -1,98 +1,121 @@
 """Which edges a task has.
 
-Each edge of ours names the DAG run that last saw it. That tells it from an edge that a person added, and lets the
-newest successful run win in whatever order reports arrive. It is also put into the aspect's older lists of URNs, which
-are all that GraphQL shows of a task's inputs and outputs.
+Each edge of ours names the run that last saw it. That tells it from an edge that a person added, and lets `History` say
+whether it still stands. It is also put into the aspect's older lists of URNs, which are all that GraphQL shows of a
+task's inputs and outputs.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import reduce
 
-from airflow_provider_metahub.lineage.proposals.job_aspect import Column, JobAspect, Key, columns_of
-from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, is_dataset
+from airflow_provider_metahub.lineage.proposals import column_stamps
+from airflow_provider_metahub.lineage.proposals.history import History, Stamp
+from airflow_provider_metahub.lineage.proposals.job_aspect import (
+    ASPECT,
+    INPUTS,
+    JOBS,
+    OUTPUTS,
+    JobAspect,
+    Key,
+    columns_of,
+)
+from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, digest, is_dataset
 from airflow_provider_metahub.lineage.proposals.writes import ACTOR, Json, Writes
 from airflow_provider_metahub.model.urns import Urn
 
-_INPUTS, _OUTPUTS, _JOBS = "inputDatasetEdges", "outputDatasetEdges", "inputDatajobEdges"
-_ORIGIN, _RUN_ID, _RUN_TIME = "airflowOrigin", "airflowRunId", "airflowRunTime"
+_ORIGIN, _RUN_ID, _RUN_TIME, _ATTEMPT = "airflowOrigin", "airflowRunId", "airflowRunTime", "airflowAttempt"
+_DEFINITION, _OLDER_COLUMNS = "airflowDefinition", "airflowOlderColumns"
 # Says that the lists have been taken over, so that whatever else they hold was added by others.
 _VERSION = "airflowVersion"
-
-
-class _Stamp(NamedTuple):
-    run_time_ms: int
-    time_ms: int
+# A task that names another dataset on each run would otherwise gather thousands. Its newest run's are all kept.
+MAX_REMEMBERED_EDGES = 200
 
 
 class Edges:
     """Gathers the changes to one task's edges, which `write` sends. `lineage` is what the report knows of the task."""
 
-    def __init__(self, writes: Writes, job_urn: str, lineage: Lineage) -> None:
-        self._writes, self._urn, self._lineage = writes, job_urn, lineage
+    def __init__(self, writes: Writes, job_urn: str, lineage: Lineage, silence_ms: float) -> None:
+        self._writes, self._urn, self._lineage, self._silence_ms = writes, job_urn, lineage, silence_ms
         self._aspect = JobAspect(writes, job_urn)
         self._edges = self._aspect.edges
-        self._added_columns: frozenset[Column] = frozenset()
-        self._guarded = False
         if self._has_official_lists():
             self._adopt()
         self._seen = {key: _stamp(self._edges[key]) for key in self._of_origin("run")}
+        # Another writer's change of the aspect erases the note, and then the edges tell most of it.
+        self._noted = History.from_note(writes.note(job_urn, ASPECT))
+        self.history = reduce(History.with_run, self._seen.values(), self._noted or History())
+        self._has_succeeded = self._noted is not None
+        self._may_race = False
+        lists = (self._edges[key]["properties"].get(_OLDER_COLUMNS, "") for key in self._seen)
+        self._columns = column_stamps.read(self._aspect.columns, self._seen, lists, self.history.newest)
 
     def follow(self, upstream_jobs: Iterable[str]) -> None:
         """Set the tasks that come before this one in its DAG."""
-        self._set("dag", {(_JOBS, urn) for urn in upstream_jobs})
+        self._set("dag", {(JOBS, urn) for urn in upstream_jobs})
 
     def declare(self) -> bool:
-        """Set the inlets and outlets of the DAG file, which stand until the task first succeeds. True if any is new."""
-        if self._seen:
+        """Set the inlets and outlets of the DAG file, which stand until the task first succeeds.
+
+        True if their datasets may not have been created yet.
+        """
+        if self._seen or self._has_succeeded:
             return False
         is_new = not self._edges.keys() >= _keys(self._lineage)
         self._set("declared", _keys(self._lineage))
-        return is_new
+        return is_new or self._writes.late
 
-    def replace(self) -> bool:
-        """Set the lineage of a successful task, unless a newer run has set its own."""
-        if any(stamp > self._stamp for stamp in self._seen.values()):
-            return False
-        self._remove((self._seen.keys() | self._of_origin("declared")) - _keys(self._lineage))
-        self._aspect.columns.clear()
-        self._add_seen()
-        return True
-
-    def extend(self) -> bool:
-        """Add the lineage of one map index, unless a newer run has set its own."""
-        if any(stamp.run_time_ms > self._stamp.run_time_ms for stamp in self._seen.values()):
-            return False
-        # Columns between this index's datasets that only an earlier run can have written.
-        mine, older = _keys(self._lineage), self._older()
-        others = self._aspect.columns - self._lineage.columns
-        outdated = {one for one in others if mine.issuperset(_ends(one)) and older.intersection(_ends(one))}
-        self._aspect.columns -= outdated
-        # Another index may be writing the same columns, and then this must not take them away.
-        self._guarded = bool(outdated)
-        self._add_seen()
-        return True
-
-    def settle(self) -> None:
-        """Drop what earlier runs of a mapped task saw, now that every index of this run has succeeded."""
-        older = self._older()
-        self._remove(older | (self._of_origin("declared") if self._seen else set()))
-        self._aspect.columns -= {column for column in self._aspect.columns if older.intersection(_ends(column))}
+    def add_run(self, stamp: Stamp, *, may_race: bool) -> None:
+        """Add the lineage of a success. With `may_race`, other indexes of a mapped task are doing the same."""
+        is_same_definition = stamp.definition in ("", self.history.newest.definition) or self.history == History()
+        self._may_race = may_race and is_same_definition
+        self.history, self._has_succeeded = self.history.with_run(stamp), True
+        keys = _keys(self._lineage)
+        self._remove(self._of_origin("declared") - keys)
+        theirs = {key for key, edge in self._edges.items() if _origin(edge) in (None, "dag")}
+        newer = {key for key in keys - theirs if key not in self._seen or self._seen[key] < stamp}
+        run = {_RUN_ID: self._writes.report.run_id, _RUN_TIME: str(stamp.run_time_ms), _ATTEMPT: str(stamp.attempt)}
+        self._add(newer, {_ORIGIN: "run", **run, _DEFINITION: stamp.definition})
+        self._seen |= dict.fromkeys(newer, stamp)
+        self._aspect.listed |= keys
+        for column in self._lineage.columns:
+            self._columns[column] = max(Stamp(*stamp.place), self._columns.get(column, Stamp()))
 
     def write(self) -> None:
+        if self._has_succeeded:
+            self._forget()
+        self._aspect.columns = set(self._columns)
+        lists = column_stamps.lists_of(self._columns, self._seen)
         version = {} if self._writes.blind else {_VERSION: "2"}
         for key, edge in self._ours().items():
-            self._edges[key] = edge | {"properties": edge["properties"] | version}
+            properties = edge["properties"] | version | {_OLDER_COLUMNS: lists.get(key)}
+            self._edges[key] = edge | {
+                "properties": {name: text for name, text in properties.items() if text is not None}
+            }
             self._aspect.listed.add(key)
-        self._aspect.write(self._added_columns, guarded=self._guarded)
+        note = self.history.note if self._has_succeeded else ""
+        is_news = self._has_succeeded and self.history != self._noted
+        self._aspect.write(note, is_news=is_news, may_race=self._may_race)
 
-    @property
-    def _stamp(self) -> _Stamp:
-        return _Stamp(self._writes.report.run_time_ms, self._writes.report.time_ms)
+    def _forget(self) -> None:
+        gone = {key for key, stamp in self._seen.items() if not self.history.counts(stamp, self._silence_ms)}
+        # Indexes that each removed an edge would have to take turns, so that is left to the end of the DAG run.
+        if not self._may_race:
+            by_age = sorted(self._seen.keys() - gone, key=lambda key: (self._seen[key].place, key), reverse=True)
+            places = {key: self._seen[key].place for key in by_age}
+            gone |= {key for key in by_age[MAX_REMEMBERED_EDGES:] if places[key] < places[by_age[0]]}
+        self._remove(gone)
+        self._columns = column_stamps.within_limits(
+            {
+                column: stamp
+                for column, stamp in self._columns.items()
+                if self.history.counts(stamp, self._silence_ms) and gone.isdisjoint(column_stamps.ends(column))
+            }
+        )
 
     def _has_official_lists(self) -> bool:
         """DataHub's own plugin writes the lists and the columns whole on every run, and marks nothing."""
         ours, writes = self._ours(), self._writes
-        versions = [edge["properties"].get(_VERSION) for (field, _), edge in ours.items() if field != _JOBS]
+        versions = [edge["properties"].get(_VERSION) for (field, _), edge in ours.items() if field != JOBS]
         if any(versions):
             return False
         if "depends_on_past" in writes.value(self._urn, "dataJobInfo").get("customProperties", {}):
@@ -108,7 +131,7 @@ class Edges:
         """Count them as ours from a run long ago, so that they stand until the task next succeeds."""
         aspect, flow = self._aspect, Urn.parse(self._urn).parts[0]
         for field, urn in sorted(aspect.listed - self._edges.keys()):
-            origin = "dag" if field == _JOBS and Urn.parse(urn).parts[0] == flow else "run"
+            origin = "dag" if field == JOBS and Urn.parse(urn).parts[0] == flow else "run"
             self._edges[field, urn] = {"destinationUrn": urn, "properties": {_ORIGIN: origin}}
         listed = {urn for _, urn in aspect.listed}
         for entry in list(aspect.other_columns):
@@ -124,20 +147,9 @@ class Edges:
     def _of_origin(self, origin: str) -> set[Key]:
         return {key for key, edge in self._edges.items() if _origin(edge) == origin}
 
-    def _older(self) -> set[Key]:
-        return {key for key, stamp in self._seen.items() if stamp.run_time_ms < self._stamp.run_time_ms}
-
     def _set(self, origin: str, keys: set[Key]) -> None:
         self._remove(self._of_origin(origin) - keys)
         self._add(keys - self._edges.keys(), {_ORIGIN: origin})
-
-    def _add_seen(self) -> None:
-        report, keys = self._writes.report, _keys(self._lineage)
-        theirs = {key for key, edge in self._edges.items() if _origin(edge) in (None, "dag")}
-        self._add(keys - theirs, {_ORIGIN: "run", _RUN_ID: report.run_id, _RUN_TIME: str(report.run_time_ms)})
-        self._aspect.listed |= keys
-        self._aspect.columns |= self._lineage.columns
-        self._added_columns = self._lineage.columns
 
     def _add(self, keys: set[Key], properties: dict[str, str]) -> None:
         modified = {"time": self._writes.report.time_ms, "actor": ACTOR}
@@ -148,6 +160,7 @@ class Edges:
         self._aspect.listed -= keys
         for key in keys:
             self._edges.pop(key, None)
+            self._seen.pop(key, None)
 
 
 def _origin(edge: Json) -> str | None:
@@ -155,15 +168,13 @@ def _origin(edge: Json) -> str | None:
     return properties.get(_ORIGIN)
 
 
-def _stamp(edge: Json) -> _Stamp:
-    return _Stamp(int(edge["properties"].get(_RUN_TIME, 0)), edge.get("lastModified", {}).get("time", 0))
+def _stamp(edge: Json) -> Stamp:
+    """An edge that names no definition is taken to be from a run that had one of its own."""
+    properties = edge["properties"]
+    definition = properties.get(_DEFINITION, digest(properties.get(_RUN_ID)))
+    return Stamp(int(properties.get(_RUN_TIME, 0)), int(properties.get(_ATTEMPT, 0)), definition)
 
 
 def _keys(lineage: Lineage) -> set[Key]:
-    inputs = {(_INPUTS if is_dataset(urn) else _JOBS, urn) for urn in lineage.inputs}
-    return inputs | {(_OUTPUTS, urn) for urn in lineage.outputs}
-
-
-def _ends(column: Column) -> tuple[Key, Key]:
-    upstream, downstream = (Urn.parse(field).parts[0] for field in column)
-    return (_INPUTS, upstream), (_OUTPUTS, downstream)
+    inputs = {(INPUTS if is_dataset(urn) else JOBS, urn) for urn in lineage.inputs}
+    return inputs | {(OUTPUTS, urn) for urn in lineage.outputs}

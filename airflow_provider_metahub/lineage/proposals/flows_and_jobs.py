@@ -63,7 +63,7 @@ class FlowAndJobs:
         kept = {self._settings.job_urn(self._dag.dag_id, task_id) for task_id in task_ids}
         for dropped in sorted({*recorded, *filter(self._is_a_task, self._children)} - kept):
             with suppress(InvalidRecordError):
-                self._writes.mention(dropped, "status", {"removed": True})
+                self._writes.soft_delete(dropped)
         write = self._writes.refresh if self._writes.blind else self._writes.replace
         write(self._flow, "dataFlowInfo", self._flow_info(task_ids))
 

@@ -1,12 +1,13 @@
 """A task's `dataJobInputOutput`: as it is stored, as it should be, and the write that leads from one to the other."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from airflow_provider_metahub.lineage.proposals.writes import Json, Writes
 from airflow_provider_metahub.model.operations import COLUMNS, JOB_KEYS, JOB_LISTS, Operations
 
 ASPECT = "dataJobInputOutput"
+INPUTS, OUTPUTS, JOBS = "inputDatasetEdges", "outputDatasetEdges", "inputDatajobEdges"
 # A column entry has no field for a mark. Its operation is shown as the task's logic unless it is empty, and no other
 # writer leaves it so. The first release used a word.
 _OUR_OPERATION, _EARLIER_OPERATION = "", "AIRFLOW_TASK"
@@ -31,39 +32,32 @@ class JobAspect:
         self.other_columns = [entry for entry in entries if not _is_ours(entry)]
         self._before = dict(self.edges), set(self.listed), set(self.columns), list(self.other_columns)
 
-    def write(self, again: Iterable[Column], *, guarded: bool) -> None:
-        """`again` are columns to add even if they are stored, since a concurrent patch may be removing them."""
+    def write(self, note: str, *, is_news: bool, may_race: bool) -> None:
+        """`is_news` says that the note has to be stored even if nothing else has changed."""
         operations = {entry.get("transformOperation") for entry in self._stored.get(COLUMNS, ())}
+        is_changed = self._before != (self.edges, self.listed, self.columns, self.other_columns)
         if self._writes.blind:
             self._add_unseen()
-        elif operations <= {_OUR_OPERATION}:
-            self._patch(set(again), guarded)
-        elif _EARLIER_OPERATION in operations or self._before != (
-            self.edges,
-            self.listed,
-            self.columns,
-            self.other_columns,
-        ):
-            # A patch would fail on others' column entries, or rewrite them.
+        # A patch would fail on others' column entries, or rewrite them.
+        elif may_race and operations <= {_OUR_OPERATION} and (patch := self._additions()).items:
+            self._writes.patch(self._urn, ASPECT, patch, note=note)
+        elif is_changed or is_news or _EARLIER_OPERATION in operations:
             edges = {field: [edge for key, edge in self.edges.items() if key[0] == field] for field in JOB_LISTS}
             value = self._stored | edges | self._lists() | {COLUMNS: [*self.other_columns, *self._entries()]}
-            self._writes.replace(self._urn, ASPECT, value, guarded=True)
+            self._writes.replace(self._urn, ASPECT, value, note, guarded=True)
 
-    def _patch(self, again: set[Column], guarded: bool) -> None:
-        """Patches of one task add up, so the indexes of a mapped task need not take turns."""
+    def _additions(self) -> Operations:
+        """Empty if anything has to be removed. Additions need no guard, so a task's indexes need not take turns."""
         (edges, listed, columns, _), patch = self._before, Operations()
-        for key in sorted(edges.keys() - self.edges.keys()):
-            patch.remove(*key)
-        for key in sorted(key for key, edge in self.edges.items() if edge != edges.get(key)):
-            patch.add(*key, value=self.edges[key])
-        for upstream, downstream in sorted(columns - self.columns):
-            patch.remove(COLUMNS, _OUR_OPERATION, downstream, "NONE", upstream)
-        for upstream, downstream in sorted((self.columns - columns) | again):
-            patch.add(COLUMNS, _OUR_OPERATION, downstream, "NONE", upstream, value={"confidenceScore": 1.0})
-        # The lists can only be replaced. What a concurrent index loses by that, the end of the DAG run restores.
-        for name, urns in self._lists().items() if listed != self.listed else ():
-            patch.add(name, value=urns)
-        self._writes.patch(self._urn, ASPECT, patch, guarded=guarded)
+        if edges.keys() <= self.edges.keys() and columns <= self.columns:
+            for key in sorted(key for key, edge in self.edges.items() if edge != edges.get(key)):
+                patch.add(*key, value=self.edges[key])
+            for upstream, downstream in sorted(self.columns - columns):
+                patch.add(COLUMNS, _OUR_OPERATION, downstream, "NONE", upstream, value={"confidenceScore": 1.0})
+            # The lists can only be replaced. What a concurrent index loses by that, the end of the DAG run restores.
+            for name, urns in self._lists().items() if listed != self.listed else ():
+                patch.add(name, value=urns)
+        return patch
 
     def _add_unseen(self) -> None:
         """Only the generic form cannot fail on what is stored. It cannot reach single column entries."""

@@ -1,12 +1,11 @@
 """From a report to proposals: what to read first, and what to write given that."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from airflow_provider_metahub.errors import InvalidRecordError
-from airflow_provider_metahub.lineage.proposals import edges, job_aspect, runs
+from airflow_provider_metahub.lineage.proposals import edges, job_aspect, queries, runs
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.flows_and_jobs import (
     FLOW_ASPECTS,
@@ -14,27 +13,40 @@ from airflow_provider_metahub.lineage.proposals.flows_and_jobs import (
     FlowAndJobs,
     recorded_tasks,
 )
-from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, Schemas, TaskLineage
+from airflow_provider_metahub.lineage.proposals.history import Stamp
+from airflow_provider_metahub.lineage.proposals.script_lineage import Schemas, ScriptReader
+from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, digest, task_lineage, wanted_schemas
 from airflow_provider_metahub.lineage.proposals.writes import Stored, Writes
 from airflow_provider_metahub.lineage.report import Observed, Report, Task
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.model import Proposal
 from airflow_provider_metahub.model.urns import Urn, validate_urn
 
 log = logging.getLogger(__name__)
 
-_QUERIES = "dataTransformLogic"
-_MAX_QUERY_CHARACTERS = 20_000
-_MAX_QUERIES = 50
+_DAY_MS = 86_400_000
+# A change of these gives a task other edges, just as a change of the task does.
+_SHAPING = (
+    "dataset_env",
+    "dataset_naming",
+    "dataset_pattern",
+    "capture_airflow_assets",
+    "enable_extractors",
+    "openlineage_facets",
+)
 
 
 class Plan:
-    """Does no I/O, so one plan serves every connection and every retry."""
+    """Of a report that was made safe. Does no I/O, so one plan serves every connection and every retry."""
 
-    def __init__(self, report: Report, settings: Settings, namer: DatasetNamer) -> None:
+    def __init__(self, report: Report, settings: Settings, namer: DatasetNamer, reader: ScriptReader) -> None:
         self.report = report
         self._settings = settings
         self._namer = namer
-        self._task_lineage = TaskLineage(report.observed or Observed(), namer)
+        self._reader = reader
+        self._observed = report.observed or Observed()
+        self._wanted_schemas = wanted_schemas(self._observed)
+        self._completed: tuple[Schemas, Lineage] | None = None
         self._tasks = [task for task in report.tasks if self._has_valid_urn(task)]
         self._runs = report.runs if settings.capture_executions else ()
 
@@ -42,11 +54,11 @@ class Plan:
         """The aspects to read, by URN."""
         settings, report = self._settings, self.report
         wanted = {settings.flow_urn(report.dag.dag_id): [*FLOW_ASPECTS]}
-        own = [_QUERIES] if report.observed else []
+        own = [queries.ASPECT] if report.observed else []
         wanted |= {self._job(task.task_id): [*JOB_ASPECTS, job_aspect.ASPECT, *own] for task in self._tasks}
         run_aspects = [runs.PROPERTIES, runs.RELATIONSHIPS, *(runs.DATASET_ASPECTS if report.observed else ())]
         wanted |= {runs.run_urn(settings, report, run): run_aspects for run in self._runs}
-        return wanted | {urn: ["schemaMetadata"] for urn in self._task_lineage.wanted_schemas}
+        return wanted | {urn: ["schemaMetadata"] for urn in self._wanted_schemas}
 
     def unlisted_flow(self, stored: Stored) -> str | None:
         """The flow, if only its jobs can tell which tasks it had. That is so once, after another writer."""
@@ -54,16 +66,22 @@ class Plan:
         info = stored.get((flow, "dataFlowInfo"))
         return flow if self.report.whole_dag and info and recorded_tasks(info.value) is None else None
 
+    def harmless_write(self) -> Proposal:
+        """One that tells whether the catalog takes writes, and changes nothing that the report would not."""
+        flow = self._settings.flow_urn(self.report.dag.dag_id)
+        key = dict(zip(("orchestrator", "flowId", "cluster"), Urn.parse(flow).parts, strict=True))
+        return Proposal.from_json(flow, "dataFlowKey", key)
+
     def fill(self, writes: Writes, children: Sequence[str] = ()) -> Writes:
-        lineage = self._task_lineage.lineage(self._schemas(writes))
-        flow_and_jobs, settled = FlowAndJobs(writes, self._settings, children), self._settled_tasks()
+        lineage = self._lineage(self._schemas(writes))
+        flow_and_jobs = FlowAndJobs(writes, self._settings, children)
         if self.report.tasks:
             flow_and_jobs.write_flow()
         for task in self._tasks:
             with _apart(task.task_id):
                 newest = flow_and_jobs.write_job(task)
                 if self._settings.enable_datajob_lineage and not self.report.is_task_start:
-                    self._write_edges(writes, task, lineage, newest=newest, settled=task.task_id in settled)
+                    self._write_edges(writes, task, lineage, newest=newest)
         for run in self._runs:
             with _apart(run.task_id):
                 runs.write_run(writes, self._settings, run)
@@ -71,55 +89,53 @@ class Plan:
             runs.write_datasets(writes, self._settings, lineage)
         return writes
 
-    def _write_edges(self, writes: Writes, task: Task, lineage: Lineage, *, newest: bool, settled: bool) -> None:
-        report = self.report
+    def _lineage(self, schemas: Schemas) -> Lineage:
+        if not (completed := self._completed) or completed[0] != schemas:
+            completed = self._completed = schemas, task_lineage(self._observed, self._namer, self._reader, schemas)
+        return completed[1]
+
+    def _write_edges(self, writes: Writes, task: Task, lineage: Lineage, *, newest: bool) -> None:
+        report, urn, silence_ms = self.report, self._job(task.task_id), self._settings.edge_expiry_days * _DAY_MS
         if not report.is_task_success:
             lineage = Lineage.named(self._namer, task.inlets, task.outlets) if newest else Lineage()
-        patch = edges.Edges(writes, self._job(task.task_id), lineage)
+        patch = edges.Edges(writes, urn, lineage, silence_ms)
         if newest:
             patch.follow(map(self._job, task.upstream))
         if report.is_task_success:
-            if patch.extend() if report.runs[0].map_index >= 0 else patch.replace():
-                self._write_queries(writes, task)
-            else:
-                writes.superseded += 1
+            stamp, may_race = self._stamp(lineage), report.runs[0].map_index >= 0 and not writes.guarded
+            patch.add_run(stamp, may_race=may_race)
             self._materialise(writes, lineage)
+            shown = self._settings.capture_sql != "none"
+            statements = [text for script in self._observed.scripts if shown for text in script.statements]
+            queries.write(
+                writes,
+                urn,
+                statements,
+                stamp,
+                lambda one: shown and patch.history.counts(one, silence_ms),
+                guarded=not may_race,
+            )
         elif newest and patch.declare():
             self._materialise(writes, lineage)
-        if settled:
-            patch.settle()
         patch.write()
 
-    def _write_queries(self, writes: Writes, task: Task) -> None:
-        urn, scripts = self._job(task.task_id), self.report.observed.scripts if self.report.observed else ()
-        statements = [one[:_MAX_QUERY_CHARACTERS] for script in scripts for one in script.statements][:_MAX_QUERIES]
-        # DataHub's pages show only the first transform.
-        text = (
-            ";\n\n".join(one.rstrip().removesuffix(";") for one in statements)
-            if statements[1:]
-            else "".join(statements)
-        )
-        transforms = [{"queryStatement": {"value": text, "language": "SQL"}}] if statements else []
-        if transforms or writes.value(urn, _QUERIES):
-            writes.refresh(urn, _QUERIES, {"transforms": transforms})
+    def _stamp(self, lineage: Lineage) -> Stamp:
+        report, observed = self.report, self._observed
+        definition = digest(report.run_id)
+        if observed.definition:
+            shaping = (getattr(self._settings, name) for name in _SHAPING)
+            definition = digest(observed.definition, lineage.fixed, *shaping)
+        return Stamp(report.run_time_ms, report.runs[0].attempt, "" if observed.is_cut_off else definition)
 
     def _materialise(self, writes: Writes, lineage: Lineage) -> None:
         for urn in lineage.datasets if self._settings.materialize_iolets else ():
             platform, name, env = Urn.parse(urn).parts
             writes.mention(urn, "datasetKey", {"platform": platform, "name": name, "origin": env})
 
-    def _settled_tasks(self) -> set[str | None]:
-        """The mapped tasks whose every index has reported all that it will, none having failed."""
-        states = defaultdict(set)
-        for run in self.report.runs if self.report.whole_dag else ():
-            if run.map_index >= 0:
-                states[run.task_id].add(run.state)
-        return {task_id for task_id, seen in states.items() if seen - {"skipped", "removed"} == {"success"}}
-
     def _schemas(self, writes: Writes) -> Schemas:
         return {
             urn: {field["fieldPath"]: field.get("nativeDataType", "") for field in fields}
-            for urn in self._task_lineage.wanted_schemas
+            for urn in self._wanted_schemas
             if (fields := writes.value(urn, "schemaMetadata").get("fields"))
         }
 

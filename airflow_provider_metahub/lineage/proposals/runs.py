@@ -34,6 +34,7 @@ class _News(NamedTuple):
     properties: bool
     start: bool
     end: bool
+    error: bool = False
 
 
 def run_urn(settings: Settings, report: Report, run: Run) -> str:
@@ -44,12 +45,16 @@ def write_run(writes: Writes, settings: Settings, run: Run) -> None:
     report, urn = writes.report, run_urn(settings, writes.report, run)
     run = _with_first_start(run, writes.value(urn, PROPERTIES))
     news = _guess_news(report, run) if writes.blind else _news(writes, urn, run)
-    if news.properties:
+    if news.properties or not writes.blind:
         writes.put(urn, RELATIONSHIPS, _relationships(settings, report, run))
+    if news.properties:
         # An attempt that is not the last one may reach an unreadable catalog after its successor.
         write = writes.refresh if writes.blind and run.state in ("running", "up_for_retry") else writes.replace
         left_out = "".join(f"-no-{name}" for name in ("start", "end") if not getattr(news, name))
         write(urn, PROPERTIES, _properties(report, run), left_out)
+    elif news.error:
+        known = writes.value(urn, PROPERTIES)
+        writes.amend(urn, PROPERTIES, known | {"customProperties": known["customProperties"] | {"error": run.error}})
     elif not any(news):
         writes.superseded += 1
     if news.start and run.started_ms is not None:
@@ -66,18 +71,20 @@ def write_datasets(writes: Writes, settings: Settings, lineage: Lineage) -> None
     urn = run_urn(settings, report, report.runs[0])
     if inputs := list(filter(is_dataset, lineage.inputs)):
         writes.refresh(urn, "dataProcessInstanceInput", {"inputs": inputs})
-    if not (report.is_task_success and lineage.outputs):
+    if not report.is_task_success:
         return
-    writes.refresh(urn, "dataProcessInstanceOutput", {"outputs": list(lineage.outputs)})
+    if lineage.outputs:
+        writes.refresh(urn, "dataProcessInstanceOutput", {"outputs": list(lineage.outputs)})
     operation = {
-        "operationType": "UPDATE",
         "sourceType": "DATA_PROCESS",
         "actor": ACTOR,
         "lastUpdatedTimestamp": report.time_ms,
         "customProperties": {"dag_id": report.dag.dag_id, "task_id": report.tasks[0].task_id, "run_id": report.run_id},
     }
-    for dataset in lineage.outputs:
-        writes.event(dataset, "operation", report.time_ms, urn, operation)
+    for dataset, effect in lineage.effects.items():
+        # DataHub has no type for emptying a table.
+        kind = {"operationType": "DELETE", "customOperationType": effect} if effect == "TRUNCATE" else {}
+        writes.event(dataset, "operation", report.time_ms, urn, {"operationType": effect, **kind, **operation})
 
 
 def _with_first_start(run: Run, stored: Json) -> Run:
@@ -96,12 +103,14 @@ def _news(writes: Writes, urn: str, run: Run) -> _News:
     if attempt != run.attempt:
         return _News(properties=attempt < run.attempt, start=True, end=True)
     if run.ended_ms is None:
-        return _News(False, False, False)
+        # Whoever wrote the properties may have left the start to this report.
+        return _News(False, start=run.started_ms == writes.value(urn, PROPERTIES)["created"]["time"], end=False)
     # Airflow's database overrules a task's own account, as when a person marks the task.
     corrects = writes.report.source == "airflow" and state != run.state and not writes.has_newer(urn, PROPERTIES)
     ends = state == "running" or corrects
+    was_overruled = state != run.state and writes.has_newer(urn, PROPERTIES)
     explains = state == run.state and run.error is not None and "error" not in known
-    return _News(properties=ends or explains, start=False, end=ends)
+    return _News(properties=ends, start=False, end=ends or was_overruled, error=explains)
 
 
 def _guess_news(report: Report, run: Run) -> _News:

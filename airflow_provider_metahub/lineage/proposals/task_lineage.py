@@ -1,30 +1,32 @@
 """The lineage of one attempt, named: what the task declared and what its SQL says."""
 
-import logging
+import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.report import Column, Observed, Script
+from airflow_provider_metahub.lineage.proposals.script_lineage import Schemas, ScriptReader
+from airflow_provider_metahub.lineage.report import Column, Observed
 from airflow_provider_metahub.model.urns import make_schema_field_urn
 
-if TYPE_CHECKING:
-    from airflow_provider_metahub.sql import SqlLineage
-
-log = logging.getLogger(__name__)
-
-Schemas = Mapping[str, Mapping[str, str]]
-_PARSE_SECONDS = 5.0
+# What a task is taken to do to an output of which its SQL tells nothing.
+_DECLARED_EFFECT = "UPDATE"
+_ENDINGS = ("TRUNCATE", "DROP")
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """URNs only. `inputs` may hold tasks, and a column edge is a pair of upstream and downstream field."""
+    """URNs only. `inputs` may hold tasks, and a column edge is a pair of upstream and downstream field.
+
+    `effects` has the datasets whose rows changed. `fixed` is a digest of the part that every run of the task has.
+    """
 
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     columns: frozenset[tuple[str, str]] = frozenset()
+    effects: Mapping[str, str] = field(default_factory=dict)
+    fixed: str = ""
 
     @classmethod
     def named(
@@ -32,12 +34,11 @@ class Lineage:
     ) -> "Lineage":
         inputs = namer.urns(inlets)
         outputs = [urn for urn in namer.urns(outlets) if is_dataset(urn)]
-        columns = list(columns)
-        names = {ref: namer.urn(ref) for ref in {ref for c in columns for ref in (c.upstream, c.downstream)}}
+        name, field_urn = cache(namer.urn), cache(make_schema_field_urn)
         edges = {
-            (make_schema_field_urn(upstream, c.upstream_column), make_schema_field_urn(downstream, c.downstream_column))
-            for c in columns
-            if (upstream := names[c.upstream]) and (downstream := names[c.downstream])
+            (field_urn(upstream, one.upstream_column), field_urn(downstream, one.downstream_column))
+            for one in columns
+            if (upstream := name(one.upstream)) and (downstream := name(one.downstream))
         }
         return cls(tuple(inputs), tuple(outputs), frozenset(edges))
 
@@ -50,53 +51,31 @@ def is_dataset(urn: str) -> bool:
     return urn.startswith("urn:li:dataset:")
 
 
-class TaskLineage:
-    """Parses an attempt's SQL once, and completes the result when the catalog's schemas are known."""
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
 
-    def __init__(self, observed: Observed, namer: DatasetNamer) -> None:
-        self._observed = observed
-        self._namer = namer
-        self._parsed = [self._parse(script) for script in observed.scripts]
 
-    @property
-    def wanted_schemas(self) -> list[str]:
-        return sorted({urn for parsed in self._parsed for urn in parsed.wanted_schemas})
+def wanted_schemas(observed: Observed) -> list[str]:
+    return sorted({urn for script in observed.scripts if script.found for urn in script.found.wanted_schemas})
 
-    def lineage(self, schemas: Schemas) -> Lineage:
-        observed = self._observed
-        inlets, outlets, columns = list(observed.inlets), list(observed.outlets), list(observed.columns)
-        for script, parsed in zip(observed.scripts, self._parsed, strict=True):
-            parsed = parsed.with_schemas(schemas) if schemas else parsed
-            for problem in parsed.problems:
-                log.info("The lineage of this SQL is incomplete: %s", problem)
-            destination = self._destination(script)
-            inlets += parsed.inputs
-            outlets += [*parsed.outputs, *filter(None, [destination])]
-            columns += [
-                Column(edge.upstream, edge.upstream_column, downstream, edge.downstream_column)
-                for edge in parsed.columns
-                if (downstream := edge.downstream or destination)
-            ]
-        return Lineage.named(self._namer, inlets, outlets, columns)
 
-    def _destination(self, script: Script) -> str | None:
-        if script.destination is None:
-            return None
-        parts = [script.database or "", *script.destination.split(".")]
-        return self._namer.table(script.platform, parts, self._namer.rule_for(script.conn_id))
-
-    def _parse(self, script: Script) -> "SqlLineage":
-        # Only a task that ran SQL pays for the parser.
-        from airflow_provider_metahub.sql import parse_lineage
-
-        rule = self._namer.rule_for(script.conn_id)
-        return parse_lineage(
-            list(script.parseable or script.statements),
-            rule.platform or script.platform,
-            default_db=rule.database or script.database,
-            default_schema=rule.default_schema or script.schema,
-            platform_instance=rule.platform_instance,
-            env=self._namer.env_of(rule),
-            lowercase=rule.lowercase,
-            timeout_seconds=_PARSE_SECONDS / len(self._observed.scripts),
-        )
+def task_lineage(observed: Observed, namer: DatasetNamer, reader: ScriptReader, schemas: Schemas) -> Lineage:
+    inlets, outlets, columns = list(observed.inlets), list(observed.outlets), list(observed.columns)
+    declared = [urn for urn in namer.urns(outlets) if is_dataset(urn)]
+    effects: dict[str, str | None] = {}
+    fixed = ""
+    for script in observed.scripts:
+        found = reader.completed(script, schemas)
+        inlets += found.inputs
+        outlets += found.outputs
+        columns += found.columns
+        if script.is_fixed:
+            fixed = digest(sorted(found.inputs), sorted(found.outputs), sorted(map(repr, found.columns)))
+        for urn, effect in found.effects.items():
+            # Python code may go on to fill, unseen, a table that it made or emptied through a hook.
+            may_be_filled = not script.is_own and (observed.is_cut_off or urn in declared)
+            if not (may_be_filled and effect in (None, *_ENDINGS)) and namer.urn(urn):
+                effects[urn] = effect or effects.get(urn)
+    effects = dict.fromkeys(declared, _DECLARED_EFFECT) | effects
+    changed = {urn: effect for urn, effect in sorted(effects.items()) if effect}
+    return replace(Lineage.named(namer, inlets, outlets, columns), effects=changed, fixed=fixed)

@@ -22,6 +22,7 @@ class Writes:
 
     `stored` is None where the catalog cannot be read. With `guarded`, each write holds only if its aspect is still as
     it was read. `late` marks a report from the outbox, which may be older than what an unreadable catalog holds.
+    `results` has what the aspects will then be, for the next report of a batch to be weighed against.
     """
 
     def __init__(self, report: Report, stored: Stored | None, *, guarded: bool = False, late: bool = False) -> None:
@@ -29,10 +30,12 @@ class Writes:
         self.blind = stored is None
         self.late = late
         self.states: list[Proposal] = []
+        self.removals: list[Proposal] = []
         self.events: list[Proposal] = []
+        self.results: dict[tuple[str, str], StoredAspect] = {}
         self.superseded = 0
+        self.guarded = guarded
         self._stored = stored or {}
-        self._guarded = guarded
         # Of an aspect's system metadata, a server updates only these two.
         self._metadata: Json = {"lastObserved": report.time_ms, "runId": RUN_PREFIX + report.id}
 
@@ -45,9 +48,13 @@ class Writes:
         stored = self._stored.get((urn, aspect))
         return (stored.system_metadata or {}) if stored else {}
 
+    def note(self, urn: str, aspect: str) -> str:
+        """The stored run id, which ends with the note of our last write unless another writer has come since."""
+        return str(self.metadata(urn, aspect).get("runId") or "")
+
     def own_note(self, urn: str, aspect: str) -> str | None:
         """The note with which an earlier try at this very report wrote the aspect, if it was the last to write it."""
-        stored, own = str(self.metadata(urn, aspect).get("runId")), self._metadata["runId"]
+        stored, own = self.note(urn, aspect), self._metadata["runId"]
         return stored.removeprefix(own) if stored.startswith(own) else None
 
     def has_newer(self, urn: str, aspect: str) -> bool:
@@ -68,9 +75,12 @@ class Writes:
             self.replace(urn, aspect, value, note)
 
     def replace(self, urn: str, aspect: str, value: Json, note: str = "", *, guarded: bool = False) -> None:
-        metadata = self._metadata | {"runId": self._metadata["runId"] + note}
-        headers = self._guard(urn, aspect) if guarded or self._guarded else None
-        self.states.append(Proposal.from_json(urn, aspect, value, system_metadata=metadata, headers=headers))
+        self._upsert(urn, aspect, value, self._noted(note), guarded=guarded or self.guarded)
+
+    def amend(self, urn: str, aspect: str, value: Json) -> None:
+        """Add to what another report wrote, which can then still tell its own write."""
+        metadata = {name: self.metadata(urn, aspect).get(name, own) for name, own in self._metadata.items()}
+        self._upsert(urn, aspect, value, metadata, guarded=self.guarded)
 
     def create(self, urn: str, aspect: str, value: Json) -> None:
         """Write an aspect only if the catalog has none."""
@@ -83,7 +93,12 @@ class Writes:
 
     def mention(self, urn: str, key_aspect: str, key: Json) -> None:
         """Make an entity exist, without restoring one that was soft-deleted."""
-        self.states.append(Proposal.from_json(urn, key_aspect, key, system_metadata=self._metadata))
+        if (urn, key_aspect) not in self.results:
+            self._upsert(urn, key_aspect, key, self._metadata, guarded=False)
+
+    def soft_delete(self, urn: str) -> None:
+        self._upsert(urn, "status", {"removed": True}, self._metadata, guarded=False)
+        self.removals.append(self.states[-1])
 
     def patch(
         self,
@@ -92,25 +107,36 @@ class Writes:
         patch: Operations,
         *,
         keys: dict[str, list[str]] | None = None,
-        guarded: bool = False,
+        note: str = "",
+        result: Json | None = None,
     ) -> None:
-        """With `keys` the patch is generic, and so cannot be guarded. Without, it must fit what was read."""
+        """With `keys` the patch is generic. Without, it must fit what was read."""
         if patch.items:
-            headers = self._guard(urn, aspect) if (guarded or self._guarded) and not keys else None
             value = patch.generic(keys) if keys else patch.items
-            proposal = Proposal.from_json(urn, aspect, value, "PATCH", self._metadata, headers)
+            proposal = Proposal.from_json(urn, aspect, value, "PATCH", self._noted(note))
             self.states.append(proposal.replace(always_applies=True))
+            if result:
+                self.results[urn, aspect] = StoredAspect(result, self.metadata(urn, aspect))
 
     def event(self, urn: str, aspect: str, time_ms: int, message_id: str, value: Json) -> None:
         """Add a timeseries value. The server stores one per time and message id, however often it is sent."""
         value = {"timestampMillis": time_ms, "messageId": message_id, **value}
         self.events.append(Proposal.from_json(urn, aspect, value, system_metadata=self._metadata))
 
-    def _guard(self, urn: str, aspect: str) -> dict[str, str] | None:
-        if self.blind or (aspect in _SERVER_DEFAULTS and (urn, aspect) not in self._stored):
-            return None
-        version = self.metadata(urn, aspect).get("version") if (urn, aspect) in self._stored else "-1"
-        return {VERSION_HEADER: str(version)} if version else None
+    def _noted(self, note: str) -> Json:
+        return self._metadata | {"runId": self._metadata["runId"] + note}
+
+    def _upsert(self, urn: str, aspect: str, value: Json, metadata: Json, *, guarded: bool) -> None:
+        version = self._version(urn, aspect)
+        headers = {VERSION_HEADER: str(version)} if guarded and version else None
+        self.states.append(Proposal.from_json(urn, aspect, value, system_metadata=metadata, headers=headers))
+        # Of a batch's values for one aspect only the last is sent, on the condition that the first would have had.
+        self.results[urn, aspect] = StoredAspect(value, metadata | {"version": version})
+
+    def _version(self, urn: str, aspect: str) -> object:
+        if (urn, aspect) in self._stored:
+            return self.metadata(urn, aspect).get("version")
+        return None if self.blind or aspect in _SERVER_DEFAULTS else "-1"
 
 
 def present(**fields: Any) -> Json:

@@ -1,16 +1,23 @@
-"""Brings one report into one catalog: read what it holds, then write the difference."""
+"""Brings reports into one catalog: read what it holds, then write the difference."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import MetahubError, RejectedError, UnavailableError
+from airflow_provider_metahub.lineage.guards import begin
 from airflow_provider_metahub.lineage.proposals.plan import Plan
 from airflow_provider_metahub.lineage.proposals.writes import VERSION_HEADER, Writes
+from airflow_provider_metahub.lineage.sending.batch import Batch, Place, place_of, wanted_by
 from airflow_provider_metahub.model import Proposal
+from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.transport import Deadline, Emitter, Failure, MetahubClient, StoredAspect
+from airflow_provider_metahub.transport.routes import MAX_BATCH_RECORDS
 
+_MAX_PARALLEL_REQUESTS = 4
 _MAX_ROUNDS = 4
 # The graph index gives no more than this.
 _MAX_CHILDREN, _CHILDREN_PER_PAGE = 10_000, 1_000
@@ -26,7 +33,7 @@ query jobs($urn: String!, $start: Int, $count: Int) {
 
 
 class Outcome(NamedTuple):
-    """Counts of proposals. What the catalog rejected is lost, since it would be rejected again."""
+    """Of one report, in proposals."""
 
     sent: int
     superseded: int
@@ -34,7 +41,7 @@ class Outcome(NamedTuple):
 
 
 class CatalogWriter(Closing):
-    """Each way to send raises where a later try may succeed, and is safe to repeat."""
+    """Each way to send is safe to repeat. It raises unless the catalog has taken or rejected every write."""
 
     def __init__(self, emitter: Emitter, open_client: Callable[[], MetahubClient | None]) -> None:
         self._emitter = emitter
@@ -48,7 +55,7 @@ class CatalogWriter(Closing):
 
     def send_at_once(self, plan: Plan, deadline: Deadline) -> Outcome:
         """For a task: one write at its start, and one read and one write at its end."""
-        writes = plan.fill(Writes(plan.report, None if plan.report.is_task_start else self._read(plan, deadline)))
+        writes = plan.fill(Writes(plan.report, None if plan.report.is_task_start else self._read([plan], deadline)))
         proposals = [*writes.states, *writes.events]
         failures = self._write(proposals, deadline)
         tried: set[tuple[str, str, str]] = set()
@@ -56,45 +63,53 @@ class CatalogWriter(Closing):
         while not (guards := set(filter(None, map(_failed_guard, failures)))) <= tried:
             tried |= guards
             places = {guard[:2] for guard in guards}
-            states = plan.fill(Writes(plan.report, self._read(plan, deadline))).states
+            states = plan.fill(Writes(plan.report, self._read([plan], deadline))).states
             failures = [failure for failure in failures if not _failed_guard(failure)]
-            failures += self._write([one for one in states if (one.urn, one.aspect_name) in places], deadline)
+            failures += self._write([one for one in states if place_of(one) in places], deadline)
         return Outcome(len(proposals) - len(failures), writes.superseded, [failure.error for failure in failures])
 
-    def send_guarded(self, plan: Plan, deadline: Deadline, *, late: bool) -> Outcome:
-        """For a report that may race with newer ones: a write holds only if its aspect is still as it was read."""
-        sent = 0
+    def send_guarded(self, plans: Sequence[Plan], deadline: Deadline, *, late: bool) -> list[Outcome]:
+        """For reports that may race with newer ones: a write holds only if its aspect is still as it was read."""
         tried: set[tuple[str, str, str]] = set()
         for _ in range(_MAX_ROUNDS):
-            stored = self._read(plan, deadline)
-            children = self._read_children(plan, stored, deadline) if stored else []
-            writes = plan.fill(Writes(plan.report, stored, guarded=True, late=late), children)
-            failures = self._write(writes.states, deadline)
-            sent += len(writes.states) - len(failures)
+            stored = self._read(plans, deadline)
+            flows = {flow for plan in plans if stored and (flow := plan.unlisted_flow(stored))}
+            batch = Batch(
+                plans, stored, {one: self._read_children(one, stored or {}, deadline) for one in flows}, late=late
+            )
+            failures = self._write(batch.removals, deadline)
+            # A flow's list of tasks is the only record of those that still have to be removed.
+            held = {(Urn.parse(failure.proposal.urn).parts[0], "dataFlowInfo"): failure.error for failure in failures}
+            failures += self._write([one for one in batch.states if place_of(one) not in held], deadline)
             # A write that fails twice on the same version did not fail for its guard.
             guards = set(filter(None, map(_failed_guard, failures)))
             if guards <= tried:
                 # An event cannot be taken back, so it waits until the run's state is known to be ours to write.
-                lost = self._write(writes.events, deadline)
-                rejected = [failure.error for failure in (*failures, *lost)]
-                return Outcome(sent + len(writes.events) - len(lost), writes.superseded, rejected)
+                failures += self._write(batch.events, deadline)
+                errors = held | {place_of(failure.proposal): failure.error for failure in failures}
+                return [_outcome(writes, errors) for writes in batch.writes]
             tried |= guards
         raise UnavailableError("others kept changing the same aspects")
 
-    def _read(self, plan: Plan, deadline: Deadline) -> dict[tuple[str, str], StoredAspect] | None:
+    def _read(self, plans: Sequence[Plan], deadline: Deadline) -> dict[Place, StoredAspect] | None:
         """None over Kafka, for a token that may only write, and for a server too old for the route."""
         self._client = self._client or self._open_client()
         if self._client is None:
             return None
-        try:
-            return self._client.get_versioned(plan.wanted(), Deadline(deadline.remaining, max_attempts=1))
-        except RejectedError:
-            return None
+        read = partial(self._client.get_versioned, wanted_by(plans), Deadline(deadline.remaining, max_attempts=1))
+        with suppress(RejectedError):
+            return read()
+        # Writing unseen does less, so it is only for a catalog that takes a write and still refuses the read.
+        for failure in self._write([plans[0].harmless_write()], deadline):
+            raise failure.error
+        with suppress(RejectedError):
+            return read()
+        return None
 
-    def _read_children(self, plan: Plan, stored: dict[tuple[str, str], StoredAspect], deadline: Deadline) -> list[str]:
+    def _read_children(self, flow: str, stored: dict[Place, StoredAspect], deadline: Deadline) -> list[str]:
         """The jobs of a flow that does not name its tasks. Their definitions are added to `stored`."""
         children: list[str] = []
-        if self._client is None or not (flow := plan.unlisted_flow(stored)):
+        if self._client is None:
             return children
         once = Deadline(deadline.remaining, max_attempts=1)
         with suppress(RejectedError):
@@ -109,11 +124,24 @@ class CatalogWriter(Closing):
         return children
 
     def _write(self, proposals: Sequence[Proposal], deadline: Deadline) -> list[Failure]:
-        failures = self._emitter.deliver(proposals, deadline) if proposals else []
+        """More than one request takes are sent side by side, each entity's in order."""
+        lanes: dict[int, list[Proposal]] = {}
+        width = min(_MAX_PARALLEL_REQUESTS, 1 + len(proposals) // MAX_BATCH_RECORDS)
+        for proposal in proposals:
+            lanes.setdefault(zlib.crc32(proposal.urn.encode()) % width, []).append(proposal)
+        calls = [partial(self._emitter.deliver, lane, deadline) for lane in lanes.values()]
+        others = [begin(call) for call in calls[1:]]
+        failures = [*(calls[0]() if calls else ()), *(failure for other in others for failure in other.result())]
         for failure in failures:
             if not isinstance(failure.error, RejectedError):
                 raise failure.error
         return failures
+
+
+def _outcome(writes: Writes, errors: dict[Place, MetahubError]) -> Outcome:
+    proposals = [*writes.states, *writes.events]
+    rejected = [errors[place] for place in map(place_of, proposals) if place in errors]
+    return Outcome(len(proposals) - len(rejected), writes.superseded, rejected)
 
 
 def _failed_guard(failure: Failure) -> tuple[str, str, str] | None:

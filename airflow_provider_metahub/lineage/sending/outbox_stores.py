@@ -1,6 +1,7 @@
 """Where an outbox keeps its objects. A reader sees an object whole or not at all."""
 
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -22,7 +23,10 @@ class Store(Protocol):
 
 
 class Folder:
-    """A folder on this machine or on a mounted volume, made on first use."""
+    """A folder on this machine or on a mounted volume, made on first use.
+
+    Its files are private. Where its group may write to it, as on a volume that several users share, they may read too.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -39,11 +43,28 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def write(self, name: str, content: bytes) -> None:
-        with replacing(self.path / name) as file:
+        _make(self.path)
+        folder = self.path.stat()
+        with replacing(self.path / name, 0o640 if folder.st_mode & stat.S_IWGRP else 0o600) as file:
+            with suppress(OSError):
+                os.fchown(file.fileno(), -1, folder.st_gid)
             file.write(content)
 
     def delete(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
+
+
+def _make(folder: Path) -> None:
+    """A new folder is shared with the group of its parent if that is."""
+    if folder.exists():
+        return
+    _make(folder.parent)
+    parent = folder.parent.stat()
+    folder.mkdir(0o700, exist_ok=True)
+    if parent.st_mode & stat.S_IWGRP:
+        with suppress(OSError):
+            os.chown(folder, -1, parent.st_gid)
+            folder.chmod(0o2770)
 
 
 class Bucket:

@@ -1,21 +1,36 @@
 """What a source of lineage is given, and what it returns."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.settings import Settings
 
 
+class Reported(NamedTuple):
+    """The entries of Airflow's collector that hooks made in this attempt. `is_cut_off` says that there may be more."""
+
+    inputs: Sequence[Any] = ()
+    outputs: Sequence[Any] = ()
+    sql: Sequence[Any] = ()
+    is_cut_off: bool = False
+
+
 class EndedTask(NamedTuple):
-    """`context` is given only by 2.11's backend. `from_hooks` has the `inputs`, `outputs` and `sql` of this attempt."""
+    """`context` is given only by 2.11's backend."""
 
     task_instance: Any
     settings: Settings
     succeeded: bool
     context: Any
-    from_hooks: dict[str, list[Any]]
+    from_hooks: Reported
 
 
 class Extractor(Protocol):
     def __call__(self, task: EndedTask, /) -> Observed:
-        """Runs in the task's process, under a time limit. If it raises, the task's edges stay as they are."""
+        """Runs in the task's process, under a time limit. If it raises, the run removes no edge."""
+
+
+def as_declared(task_instance: Any) -> Any:
+    """The task as its DAG has it. The running operator is a rendered copy, and of a mapped task only one index."""
+    return task_instance.task.dag.task_dict.get(task_instance.task_id, task_instance.task)

@@ -14,24 +14,37 @@ from airflow_provider_metahub._compat.assets import (
 )
 from airflow_provider_metahub.lineage.entities import DATASET_PREFIX, Dataset, Urn
 from airflow_provider_metahub.lineage.guards import contained
-from airflow_provider_metahub.lineage.masking import bare_uri
 from airflow_provider_metahub.lineage.report import Observed
-from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
+from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, as_declared
 
 # Other text is a task id on 2.11, or the scheduler's spelling of an object that it does not know.
 _REFERENCE = re.compile(rf"urn:li:|{DATASET_PREFIX}|[A-Za-z][\w+.-]*://")
 
 
 def extract(task: EndedTask) -> Observed:
-    operator = task.task_instance.task
+    operator, failures = task.task_instance.task, []
     # 2.11 takes text among the inlets for task ids, and removes it from the running operator.
-    as_declared = operator.dag.task_dict.get(operator.task_id, operator)
-    inlets = [*inlets_of(operator), *(item for item in as_declared.inlets if isinstance(item, str))]
+    texts = [item for item in as_declared(task.task_instance).inlets if isinstance(item, str)]
+
+    def resolved(items: Iterable[Any], behind: Callable[[Any], list[str]]) -> Iterator[str]:
+        for item in items:
+            failures.append(item)
+            with contained("reading an inlet or outlet"):
+                yield from _resolved(item, task, context, behind)
+                failures.pop()
+
+    context = cache(task.task_instance.get_template_context)
     written = partial(uris_written_through, task_instance=task.task_instance, context=task.context)
-    return Observed(
-        inlets=tuple(_resolved(inlets, task, uris_read_through)),
-        outlets=tuple(_resolved(operator.outlets if task.succeeded else (), task, written)),
-    )
+    inlets = tuple(resolved([*inlets_of(operator), *texts], uris_read_through))
+    outlets = tuple(resolved(operator.outlets if task.succeeded else (), written))
+    return Observed(inlets=inlets, outlets=outlets, is_cut_off=bool(failures))
+
+
+def unrendered(task: Any, settings: Settings) -> Observed:
+    """What needs no lookup, for when `extract` has not finished."""
+    known = partial(declared, with_assets=settings.capture_airflow_assets)
+    return Observed(inlets=known(inlets_of(task)), outlets=known(task.outlets), is_cut_off=True)
 
 
 def inlets_of(task: Any) -> list[Any]:
@@ -42,21 +55,25 @@ def inlets_of(task: Any) -> list[Any]:
 def declared(items: Iterable[Any] | None, *, with_assets: bool) -> tuple[str, ...]:
     """The references that are known before the task runs."""
     texts = (_text(item) for item in items or () if with_assets or not asset_kind(item))
-    return tuple(bare_uri(text) for text in texts if text and not _is_template(text))
+    return tuple(text for text in texts if text and not _is_template(text))
 
 
-def _resolved(items: Iterable[Any], task: EndedTask, behind: Callable[[Any], list[str]]) -> Iterator[str]:
+def references(items: Iterable[Any] | None) -> list[object]:
+    """As the DAG file gives them, with their templates and aliases."""
+    return [_text(item) or getattr(item, "name", None) for item in items or ()]
+
+
+def _resolved(item: Any, task: EndedTask, context: Callable[[], Any], behind: Callable[[Any], list[str]]) -> list[str]:
     """The references of one attempt. `behind` gives the URIs that an alias stands for."""
-    operator, context = task.task_instance.task, cache(task.task_instance.get_template_context)
-    for item in items:
-        with contained("reading an inlet or outlet"):
-            kind = asset_kind(item)
-            if kind and not task.settings.capture_airflow_assets:
-                continue
-            if kind == "alias":
-                yield from map(bare_uri, behind(item))
-            elif text := uri_of_ref(item) if kind == "ref" else _text(item):
-                yield bare_uri(str(operator.render_template(text, context())) if _is_template(text) else text)
+    kind = asset_kind(item)
+    if kind and not task.settings.capture_airflow_assets:
+        return []
+    if kind == "alias":
+        return behind(item)
+    text = uri_of_ref(item) if kind == "ref" else _text(item)
+    if text and _is_template(text):
+        return [str(task.task_instance.task.render_template(text, context()))]
+    return [text] if text else []
 
 
 def _text(item: Any) -> str | None:

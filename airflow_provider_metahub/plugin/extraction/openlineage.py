@@ -3,17 +3,17 @@
 from typing import Any
 
 from airflow_provider_metahub.lineage.guards import contained, within
-from airflow_provider_metahub.lineage.masking import bare_uri
 from airflow_provider_metahub.lineage.report import Column, Observed
 from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
 
 def extract(task: EndedTask) -> Observed:
     """The operator may run queries, take any time or fail, and none of that costs the task its other lineage."""
-    if task.succeeded:
-        with contained("reading the operator's OpenLineage facets"):
-            return within(task.settings.timeout_seconds, "the operator", lambda: _from_facets(task.task_instance))
-    return Observed()
+    if not task.succeeded:
+        return Observed()
+    with contained("reading the operator's OpenLineage facets"):
+        return within(task.settings.timeout_seconds, "the operator", lambda: _from_facets(task.task_instance))
+    return Observed(is_cut_off=True)
 
 
 def _from_facets(task_instance: Any) -> Observed:
@@ -37,4 +37,4 @@ def _from_facets(task_instance: Any) -> Observed:
 
 def _reference(dataset: Any) -> str:
     namespace = dataset.namespace if "://" in dataset.namespace else f"{dataset.namespace}://"
-    return bare_uri(f"{namespace}/{dataset.name.lstrip('/')}")
+    return f"{namespace}/{dataset.name.lstrip('/')}"

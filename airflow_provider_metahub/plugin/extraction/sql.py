@@ -10,13 +10,11 @@ from typing import Any
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.hooks.connection.databases import Place, place_of
 from airflow_provider_metahub.hooks.connection.lookup import find_connection
-from airflow_provider_metahub.lineage.masking import mask_credentials, mask_literals
 from airflow_provider_metahub.lineage.proposals.dataset_names import DATABASES
 from airflow_provider_metahub.lineage.report import Observed, Script
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.bigquery import job_of, table_name
-from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
-from airflow_provider_metahub.plugin.masking import hide_known
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, as_declared
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +23,7 @@ _SQL_ATTRIBUTES = {"AthenaOperator": "query", "DatabricksSQLStatementsOperator":
 _CLOUD_PLATFORMS = ("athena", "bigquery", "redshift")
 _PLACE_ATTRIBUTES = ("database", "schema", "catalog", "options")
 _NOISE = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|[\s;]+", re.DOTALL)
+_QUOTED = re.compile(r"'[^']*'")
 
 
 @dataclass
@@ -34,20 +33,47 @@ class _Source:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     platform: str | None = None
     destination: str | None = None
+    row_counts: list[int | None] = field(default_factory=list)
+    is_own: bool = False
+    is_fixed: bool = False
 
 
 def extract(task: EndedTask) -> Observed:
     """One script per connection and database, so that a table which one call stages and another drops vanishes."""
-    own = _of_operator(task.task_instance.task)
-    # Hooks merge repeated statements and stop at a limit, so the operator's text is the better account of itself.
-    known = _essence(";\n".join(own.statements)) if own else ""
-    sources: dict[object, _Source] = {None: own} if own else {}
-    for source in map(_of_hook, task.from_hooks["sql"]):
-        if not (own and _essence(source.statements[0]) in known):
-            key = (source.conn_id, *source.overrides.items())
-            if sources.setdefault(key, source) is not source:
-                sources[key].statements += source.statements
-    return Observed(scripts=tuple(filter(None, (_script(source, task.settings) for source in sources.values()))))
+    operator, reported = task.task_instance.task, list(map(_of_hook, task.from_hooks.sql))
+    sources: dict[object, _Source] = {}
+    if own := _of_operator(operator):
+        own.is_fixed = task.task_instance.map_index in (None, -1) and _is_fixed(own, as_declared(task.task_instance))
+        reported = _beyond(own, reported)
+        own.is_own, sources[None] = not reported, own
+    for source in reported:
+        if (first := sources.setdefault((source.conn_id, *source.overrides.items()), source)) is not source:
+            first.statements += source.statements
+            first.row_counts += source.row_counts
+    scripts = tuple(filter(None, (_script(source, task.settings) for source in sources.values())))
+    return Observed(scripts=scripts, is_cut_off=task.from_hooks.is_cut_off and not (own and own.is_own))
+
+
+def _beyond(own: _Source, reported: list[_Source]) -> list[_Source]:
+    """What hooks ran besides the operator's SQL. Of that, they know how many rows each statement changed."""
+    if not reported:
+        return []
+    known = _essence(";\n".join(own.statements))
+    essences = [_essence(source.statements[0]) for source in reported]
+    same = [source for source, essence in zip(reported, essences, strict=True) if essence in known]
+    # Hooks merge repeated statements and stop at a limit, and then the operator's text is the better account.
+    if "".join(filter(known.__contains__, essences)) == known:
+        own.statements = [source.statements[0] for source in same]
+        own.row_counts = [source.row_counts[0] for source in same]
+    return [source for source, essence in zip(reported, essences, strict=True) if essence not in known]
+
+
+def _is_fixed(own: _Source, declared: Any) -> bool:
+    """Whether templates reach no further than its literals."""
+    with suppress(AttributeError, KeyError, TypeError):
+        if (before := _of_operator(declared)) and (before.conn_id, before.overrides) == (own.conn_id, own.overrides):
+            return len({_QUOTED.sub("", ";".join(map(str.strip, one.statements))) for one in (before, own)}) == 1
+    return False
 
 
 def _of_operator(operator: Any) -> _Source | None:
@@ -82,7 +108,7 @@ def _of_hook(entry: Any) -> _Source:
     stated = {"database": reported.get("default_db"), "schema": reported.get("default_schema")}
     place = _place_attributes(stated) or _place_attributes(attributes)
     conn_id = attributes.get(getattr(hook, "conn_name_attr", "conn_id"))
-    return _Source(conn_id, [reported["sql"]], place, _cloud_platform(hook))
+    return _Source(conn_id, [reported["sql"]], place, _cloud_platform(hook), row_counts=[reported.get("row_count")])
 
 
 def _cloud_platform(user: Any) -> str | None:
@@ -107,16 +133,16 @@ def _script(source: _Source, settings: Settings) -> Script | None:
             "SQL on connection %r gives no lineage until [metahub] dataset_naming names its platform", source.conn_id
         )
         return None
-    parseable = tuple(mask_literals(statement, hide_known) for statement in source.statements)
-    shown = tuple(mask_credentials(hide_known(statement)) for statement in parseable)
     return Script(
-        statements=shown,
-        parseable=() if shown == parseable else parseable,
+        statements=tuple(source.statements),
         platform=place.platform,
         conn_id=source.conn_id,
         database=place.database,
         schema=place.schema,
         destination=source.destination,
+        row_counts=tuple(source.row_counts),
+        is_own=source.is_own,
+        is_fixed=source.is_fixed,
     )
 
 

@@ -14,6 +14,7 @@ from airflow_provider_metahub.lineage.proposals.runs import RESULTS
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Task
 from airflow_provider_metahub.lineage.sending.background import Pending
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin.extraction.extractor import as_declared
 from airflow_provider_metahub.plugin.extraction.iolets import declared, inlets_of
 from airflow_provider_metahub.plugin.masking import error_text
 
@@ -30,17 +31,15 @@ class ReportBuilder:
 
     def of_attempt(self, task_instance: Any, state: str, error: Any = None, observed: Observed | None = None) -> Report:
         """From the task's own process."""
-        dag = task_instance.task.dag
-        # The running operator is a rendered copy, and of a mapped task only one index.
-        task = dag.task_dict.get(task_instance.task_id, task_instance.task)
-        run = structs.replace(_task_run(task_instance, state, error), on_worker=True)
+        dag, task = task_instance.task.dag, as_declared(task_instance)
+        run = structs.replace(_task_run(task_instance, state, self._error(error)), on_worker=True)
         return self._begin(dag_run_of(task_instance), [run])(
             source="task", dag=self._dag(dag), tasks=(self._task(task),), observed=observed
         )
 
     def of_task_row(self, task_instance: Any, state: str, error: Any) -> Pending:
         """From the scheduler or the API server, for a task that died or was marked by hand."""
-        finish = self._begin(dag_run_of(task_instance), [_task_run(task_instance, state, error)])
+        finish = self._begin(dag_run_of(task_instance), [_task_run(task_instance, state, self._error(error))])
         return partial(finish, source="airflow", dag=Dag(dag_id=task_instance.dag_id))
 
     def of_dag_run(self, dag_run: Any, dag: Any, state: str) -> Pending:
@@ -78,6 +77,9 @@ class ReportBuilder:
 
         return finish
 
+    def _error(self, error: Any) -> str | None:
+        return error_text(error, with_message=self._settings.capture_errors == "message") if error else None
+
     def _dag(self, dag: Any) -> Dag:
         return Dag(
             dag_id=dag.dag_id,
@@ -106,7 +108,7 @@ class ReportBuilder:
         )
 
 
-def _task_run(task_instance: Any, state: str, error: Any = None) -> Run:
+def _task_run(task_instance: Any, state: str, error: str | None = None) -> Run:
     started_ms = _ms(task_instance.start_date) if task_instance.try_number else None
     ended_ms = _ms(task_instance.end_date)
     return Run(
@@ -117,7 +119,7 @@ def _task_run(task_instance: Any, state: str, error: Any = None) -> Run:
         started_ms=started_ms,
         ended_ms=None if state == "running" else ended_ms if ended_ms and ended_ms >= (started_ms or 0) else _now_ms(),
         on_worker=bool(task_instance.hostname),
-        error=error_text(error) if error else None,
+        error=error,
     )
 
 

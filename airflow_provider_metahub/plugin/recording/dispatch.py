@@ -14,13 +14,21 @@ from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilde
 from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
 from airflow_provider_metahub.plugin.recording.preload import preload_connections, preload_task_path
 from airflow_provider_metahub.plugin.recording.task_attempt import TaskAttempt
-from airflow_provider_metahub.plugin.runtime import AirflowRuntime, official_plugin_is_active, read_settings
+from airflow_provider_metahub.plugin.runtime import (
+    AirflowRuntime,
+    official_plugin_is_active,
+    outbox_folder,
+    read_settings,
+)
 
 log = logging.getLogger(__name__)
 
+# The scheduler commits a state after calling its hook, so a report that is on the disk by then outlives any kill.
+_DISK_SECONDS = 0.05
+
 
 class Dispatcher:
-    """A task reports itself and waits. Anywhere else, plain values are copied and a thread does the rest."""
+    """A task reports itself and waits. Anywhere else, plain values are copied and threads do the rest."""
 
     def __init__(self) -> None:
         self._settings = read_settings()
@@ -79,7 +87,7 @@ class Dispatcher:
         return self._settings.dag_filter_str.allowed(run.dag_id)
 
     def _submit(self, pending: Pending) -> None:
-        self._start_background().submit(pending)
+        self._start_background().submit(pending, _DISK_SECONDS if outbox_folder(self._settings) else 0)
         if IS_AIRFLOW_2 and not self._open_runs:
             # Outside its scheduler, 2.11 calls from short-lived forks, which end without any notice.
             self._stop_background()

@@ -7,13 +7,15 @@ from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.lineage.guards import within
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.plan import Plan
+from airflow_provider_metahub.lineage.proposals.script_lineage import ScriptReader
 from airflow_provider_metahub.lineage.proposals.writes import Writes
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
+from airflow_provider_metahub.lineage.safety import Safety
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime
-from airflow_provider_metahub.transport import MetahubRestEmitter
+from airflow_provider_metahub.transport import Deadline, MetahubRestEmitter
 
-_LOOKUP_SECONDS = 10
+_LOOKUP_SECONDS, _SQL_SECONDS = 10, 60
 _SQL = Script(statements=("INSERT INTO b (id) SELECT id FROM a",), platform="postgres", database="d")
 
 
@@ -30,7 +32,9 @@ def preload_task_path(settings: Settings, *, with_sql: bool) -> None:
         runs=(Run(task_id="t", state="success", started_ms=1, ended_ms=2),),
         observed=Observed(inlets=("s3://b/in",), outlets=("s3://b/out",), scripts=(_SQL,) if with_sql else ()),
     )
-    Plan(report, settings, DatasetNamer(settings)).fill(Writes(report, {}))
+    reader = ScriptReader(namer := DatasetNamer(settings))
+    report = Safety(settings, reader, str).made_safe(report, Deadline(_SQL_SECONDS))
+    Plan(report, settings, namer, reader).fill(Writes(report, {}))
     MetahubRestEmitter("http://localhost").close()
     # Sockets load this on their first connection.
     codecs.lookup("idna")

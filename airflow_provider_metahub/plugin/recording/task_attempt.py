@@ -8,16 +8,16 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from airflow.providers.common.compat.sdk import Stats
+from airflow.providers.common.compat.sdk import Stats, conf
 
 from airflow_provider_metahub._compat.task_runs import is_resumed
-from airflow_provider_metahub.lineage.guards import begin, contained, within
-from airflow_provider_metahub.lineage.report import Observed
-from airflow_provider_metahub.lineage.sending.sender import Sender
+from airflow_provider_metahub.lineage.budget import Budget
+from airflow_provider_metahub.lineage.guards import begin, within
+from airflow_provider_metahub.lineage.sending.sender import TaskSender
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.collect import Collector
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
-from airflow_provider_metahub.plugin.runtime import AirflowRuntime, open_outbox, outbox_folder
+from airflow_provider_metahub.plugin.runtime import AirflowRuntime, begin_drain, open_outbox, outbox_folder
 
 # The rest of `timeout_seconds` is for giving up and writing to the outbox.
 _WAITING_SHARE, _START_SHARE = 0.85, 0.3
@@ -31,31 +31,32 @@ class TaskAttempt:
         self.task_instance = task_instance
         self._settings = settings
         self._reports = reports
-        self._sender = Sender(settings, AirflowRuntime(settings, in_task=True))
+        self._sender = TaskSender(settings, AirflowRuntime(settings, in_task=True))
         self._collector = Collector(settings, task_instance)
         self._seconds_left = settings.timeout_seconds * _WAITING_SHARE
 
     def start(self) -> None:
-        with _timed():
+        with _timed() as budget:
             self._collector.mark_start()
             if not self._settings.capture_executions:
                 return
             if not within(_LOOKUP_SECONDS, "a lookup", partial(is_resumed, self.task_instance)):
                 report = self._reports.of_attempt(self.task_instance, "running")
-                _, spent = self._sender.send_at_once(report, self._settings.timeout_seconds * _START_SHARE)
+                _, spent = self._sender.send(report, self._settings.timeout_seconds * _START_SHARE, budget)
                 self._seconds_left -= spent
 
     def end(self, state: str, error: Any = None, context: Any = None, *, ran: bool = True) -> None:
         """`ran` is false where the task never began, or where a person and not the task decided its state."""
-        with _timed():
-            observed: Observed | None = None
+        with _timed() as budget:
+            observed = None
             if ran:
-                with contained("finding what the task read and wrote"):
-                    observed = self._collector.collect(succeeded=state == "success", context=context)
+                observed = self._collector.collect(budget.extracting, succeeded=state == "success", context=context)
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
-            delivered, spent = self._sender.send_at_once(report, self._seconds_left)
+            delivered, spent = self._sender.send(report, self._seconds_left, budget)
             if delivered and self._has_stranded_entries():
-                self._drain(self._seconds_left - spent)
+                seconds = min(self._seconds_left - spent, budget.keeping.remaining)
+                # An entry that is cut off stays in the outbox.
+                wait([begin(lambda: begin_drain(self._settings).run(seconds / 2))], seconds)
 
     def _has_stranded_entries(self) -> bool:
         """A worker's own disk is out of the scheduler's reach, so later tasks on that worker deliver from it."""
@@ -64,14 +65,9 @@ class TaskAttempt:
             return False
         return time.time() - entries[0].time_ms / 1000 > _ROUNDS_UNTIL_STRANDED * self._settings.outbox_drain_seconds
 
-    def _drain(self, seconds: float) -> None:
-        sender = Sender(self._settings, AirflowRuntime(self._settings))
-        # An entry that is cut off stays in the outbox.
-        wait([begin(partial(sender.drain, seconds / 2))], seconds)
-
 
 @contextmanager
-def _timed() -> Iterator[None]:
+def _timed() -> Iterator[Budget]:
     began = time.monotonic()
-    yield
+    yield Budget(conf.getfloat("core", "task_success_overtime", fallback=20))
     Stats.timing("metahub.duration", timedelta(seconds=time.monotonic() - began))

@@ -38,6 +38,7 @@ class _Scroll(msgspec.Struct, rename="camel"):
     count: int = 10
     filter: dict[str, list[Json]] = {}
     scroll_id: str | None = None
+    search_flags: Json = {}
 
 
 class Reads:
@@ -65,7 +66,8 @@ class Reads:
 
     def _scroll(self, request: Request) -> Reply:
         body, index = request.parse(_Scroll), self._index()
-        found = find((Document(index, urn) for urn in urns_of(index, body.entities)), body.input, body.filter.get("or"))
+        documents = (Document(index, urn) for urn in urns_of(index, body.entities))
+        found = find(documents, body.input, body.filter.get("or"), body.search_flags.get("includeSoftDeleted", False))
         page, next_id = scroll(found, body.scroll_id, body.count)
         shown = {"entities": [{"entity": urn} for urn in page], "numEntities": len(found), "pageSize": body.count}
         return json_reply({"value": shown | ({"scrollId": next_id} if next_id else {})})

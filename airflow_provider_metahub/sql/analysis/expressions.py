@@ -195,6 +195,8 @@ def _column(queries: Queries, node: Node, parts: list[Node], scope: Scope) -> Fi
     is_pseudo = is_hidden or (not parts[-1].args.get("quoted") and _is_not_a_column(queries, node, names))
     if is_pseudo and not scope.rows.known(last):
         return Field(names[-1], NOTHING)
+    if len(parts) == 1 and _may_be_a_string(queries, parts[0]) and not scope.knows(last):
+        return Field(None, gap("SQLite takes text in double quotes for a value unless its table has such a column"))
     row = scope.source(names) if len(names) == 1 and not scope.rows.known(last) else None
     # `to_json(o)` takes the whole row; but a table is often named like one of its columns.
     if row and row.alias and queries.session.rules.dialect in ("postgres", "bigquery", "duckdb"):
@@ -202,6 +204,13 @@ def _column(queries: Queries, node: Node, parts: list[Node], scope: Scope) -> Fi
     if names[0].lower() in queries.session.variables and len(names) > 1 and not scope.source(names[:1]):
         return Field(names[-1], NOTHING)
     return scope.resolve(names, has_structs=queries.session.rules.has_structs)
+
+
+def _may_be_a_string(queries: Queries, name: Node) -> bool:
+    if queries.session.rules.dialect != "sqlite" or not name.args.get("quoted"):
+        return False
+    source = name.root().meta.get("source")
+    return not source or "start" not in name.meta or source[name.meta["start"]] not in "`["
 
 
 def _is_file_metadata(queries: Queries, names: list[str], scope: Scope) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_provider_metahub.sql.limits import MAX_COLUMNS, LimitError
+from airflow_provider_metahub.sql.steps import Effect
 
 
 class Origin(NamedTuple):
@@ -203,8 +204,10 @@ class Table:
     created: bool = False
     dropped: bool = False
     read: bool = False
+    is_view: bool = False
     renamed_from: Table | None = None
     writes: list[tuple[int, Relation]] = field(default_factory=list)
+    effects: list[tuple[int, Effect]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.version = Version(self)

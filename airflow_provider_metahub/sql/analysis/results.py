@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from airflow_provider_metahub.sql.analysis.relations import Field, Gap, Origin, Origins, Relation, Star, Table, Version
 from airflow_provider_metahub.sql.analysis.session import Session
-from airflow_provider_metahub.sql.limits import Budget, LimitError
+from airflow_provider_metahub.sql.limits import MAX_COLUMN_EDGES, Budget, LimitError
 
 
 class ColumnEdge(NamedTuple):
@@ -31,7 +31,7 @@ class Summary:
         flows = [(table, *write) for table in written for write in table.writes]
         for target, statement, rows in [*flows, *((None, *result) for result in session.results)]:
             try:
-                self.columns.update(list(self._edges(target, statement, rows)))
+                self._add(target, statement, rows)
             except LimitError as error:
                 session.report(f"{error}, so only tables were looked for", statement)
         # A table that is updated from its own columns is an input too.
@@ -44,19 +44,30 @@ class Summary:
         may_differ = session.rules.column_case == "insensitive" or session.rules.lateral_aliases
         return session.doubtful | (session.undescribed if self._has_gaps or (may_differ and self.columns) else set())
 
-    def _edges(self, target: Table | None, statement: int, rows: Relation) -> Iterator[ColumnEdge]:
-        for index, item in enumerate(rows.items):
-            name = (item.name or f"_col_{index}") if isinstance(item, Field) else None
-            for origin in self._lasting(item.unexpanded() if isinstance(item, Star) else item.origins):
-                if isinstance(origin, Gap):
-                    self._has_gaps = True
-                    self._session.report(origin.message, statement)
-                elif name is None:
-                    self._session.report("the columns of a table function cannot be listed", statement)
-                elif origin.column:
-                    source = origin.version.table
-                    downstream = (target.urn, target.spelling(name)) if target else (None, name)
-                    yield ColumnEdge(source.urn, source.spelling(origin.column), *downstream)
+    def _add(self, target: Table | None, statement: int, rows: Relation) -> None:
+        """A column gets all of its edges or none. Past the limit, those with the most sources go without."""
+        found: set[ColumnEdge] = set()
+        for index, item in sorted(enumerate(rows.items), key=lambda pair: len(pair[1].origins)):
+            room = MAX_COLUMN_EDGES - len(self.columns) - len(found)
+            edges = set(self._edges(target, statement, index, item)) if len(item.origins) <= room else None
+            if edges is None or len(edges) > room:
+                self._session.report(f"only {MAX_COLUMN_EDGES:,} column edges are kept", statement)
+                break
+            found |= edges
+        self.columns |= found
+
+    def _edges(self, target: Table | None, statement: int, index: int, item: Field | Star) -> Iterator[ColumnEdge]:
+        name = (item.name or f"_col_{index}") if isinstance(item, Field) else None
+        for origin in self._lasting(item.unexpanded() if isinstance(item, Star) else item.origins):
+            if isinstance(origin, Gap):
+                self._has_gaps = True
+                self._session.report(origin.message, statement)
+            elif name is None:
+                self._session.report("the columns of a table function cannot be listed", statement)
+            elif origin.column:
+                source = origin.version.table
+                downstream = (target.urn, target.spelling(name)) if target else (None, name)
+                yield ColumnEdge(source.urn, source.spelling(origin.column), *downstream)
 
     def _lasting(self, origins: Origins) -> Iterator[Origin | Gap]:
         """The origins, with the columns of transient tables replaced by what was written to them."""

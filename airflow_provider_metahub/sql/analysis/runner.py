@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from airflow_provider_metahub.sql import steps as kinds
 from airflow_provider_metahub.sql.analysis import placement, targets
+from airflow_provider_metahub.sql.analysis.effects import effect_of, empties
 from airflow_provider_metahub.sql.analysis.queries import Queries
 from airflow_provider_metahub.sql.analysis.relations import Field, Relation, Table
 from airflow_provider_metahub.sql.analysis.session import Session
@@ -14,7 +15,10 @@ from airflow_provider_metahub.sql.analysis.table_references import name_of
 from airflow_provider_metahub.sql.analysis.writes import written_rows
 from airflow_provider_metahub.sql.limits import Budget, LimitError
 from airflow_provider_metahub.sql.names import Location, Name, Word
-from airflow_provider_metahub.sql.steps import Node
+from airflow_provider_metahub.sql.steps import Effect, Node
+
+# Some other drivers report 0 for a count that they do not know.
+_COUNTING_DIALECTS = ("mysql", "oracle", "postgres", "redshift", "snowflake", "sqlite", "tsql")
 
 
 class Runner:
@@ -22,16 +26,19 @@ class Runner:
         self._session = session
         self._budget = budget
         self._tables_only = ""
+        self._row_count: int | None = None
 
     def play(self, statements: Iterable[kinds.Statement]) -> None:
         for statement in statements:
             self._session.statement, self._tables_only = statement.number, statement.tables_only
+            self._row_count = statement.row_count if self._session.rules.dialect in _COUNTING_DIALECTS else None
             for step in statement.steps:
                 try:
                     self._play(step)
                 # The boundary to sqlglot's trees, whose shapes are many and change between versions.
                 except Exception as error:  # noqa: BLE001
                     self._session.report(f"it could not be followed ({type(error).__name__})")
+                    self._session.last_unseen = statement.number
 
     def _play(self, step: kinds.Step) -> None:
         session = self._session
@@ -45,7 +52,7 @@ class Runner:
             case kinds.Change():
                 self._change(step)
             case kinds.Drop(name):
-                session.drop(session.table(name))
+                self._drop(session.table(name))
             case kinds.Rename(old, new):
                 self._rename(session.table(old), new)
             case kinds.Swap(first, second):
@@ -56,8 +63,18 @@ class Runner:
                 session.use(step)
             case kinds.Declare(variables):
                 session.variables.update(name.lower() for name in variables)
-            case kinds.Problem(message):
-                session.report(message)
+            case kinds.Problem():
+                session.report(step.message)
+                session.last_unseen = session.statement if step.hides_tables else session.last_unseen
+                session.is_cut_off |= step.is_limit
+
+    def _affect(self, table: Table, effect: Effect | None) -> None:
+        if effect:
+            table.effects.append((self._session.statement, effect))
+
+    def _drop(self, table: Table) -> None:
+        self._affect(table, "DROP")
+        self._session.drop(table)
 
     def _columns(self, follow: Callable[[], list[Relation]]) -> list[Relation]:
         """Failing to follow columns never costs the tables."""
@@ -76,7 +93,7 @@ class Runner:
 
     def _run(self, step: kinds.Run) -> None:
         session = self._session
-        rows = self._execute(step.tree)
+        rows = self._execute(step.tree, step.effect)
         if step.procedural or not isinstance(step.tree, exp.Query):
             return
         into = step.tree.find(exp.Into) if session.rules.select_into_table else None
@@ -86,7 +103,7 @@ class Runner:
         else:
             session.results.append((session.statement, rows))
 
-    def _execute(self, tree: Node) -> Relation:
+    def _execute(self, tree: Node, effect: Effect | None = None) -> Relation:
         """Record what a tree reads and writes, and return the rows that it gives."""
         queries = Queries(tree, self._session, self._budget)
         queries.mark_reads(skipped=[node for each in queries.references.writers for node in targets.mentions(each)])
@@ -96,7 +113,10 @@ class Runner:
         written = [self._columns(partial(written_rows, queries, *target)) for target in found]
         for (writer, _, table), relations in zip(found, written, strict=True):
             for relation in relations:
-                table.write(self._session.statement, relation, replacing=_empties(writer))
+                table.write(self._session.statement, relation, replacing=empties(writer))
+            # The count is that of the outermost statement alone.
+            if self._row_count != 0 or writer is not tree:
+                self._affect(table, effect or effect_of(writer))
         return rows
 
     def _targets(self, queries: Queries) -> list[tuple[Node, Node, Table]]:
@@ -114,6 +134,7 @@ class Runner:
     def _export(self, queries: Queries, insert: Node) -> None:
         if file := queries.look_up(exp.Table(this=insert.this.this.copy())):
             file.write(self._session.statement, Relation())
+            self._affect(file, "INSERT")
 
     def _create(self, step: kinds.Create) -> None:
         session = self._session
@@ -123,10 +144,11 @@ class Runner:
         if step.if_missing and not step.temporary and session.table(step.name).created:
             return
         table = session.create(step.name, temporary=step.temporary)
+        table.is_view = step.is_view
         if model and step.clone:
             model.read, rows = True, model.rows()
         if rows is not None:
-            self._fill_new(table, rows if step.by_name else rows.renamed(columns))
+            self._fill_new(table, rows if step.by_name else rows.renamed(columns), self._effect_of_create(step))
             if step.by_name:
                 table.columns[:0] = [name for name in columns if not rows.known(name)]
             return
@@ -136,7 +158,13 @@ class Runner:
         if declared and not (step.if_missing and table.known_columns):
             table.columns = declared
 
-    def _fill_new(self, table: Table, rows: Relation) -> None:
+    def _effect_of_create(self, step: kinds.Create) -> Effect | None:
+        """With IF NOT EXISTS it usually does nothing. Snowflake counts its own message as a row."""
+        has_filled = bool(self._row_count) and self._session.rules.dialect != "snowflake"
+        return "CREATE" if step.with_data and not step.is_view and (has_filled or not step.if_missing) else None
+
+    def _fill_new(self, table: Table, rows: Relation, effect: Effect | None = "CREATE") -> None:
+        self._affect(table, effect)
         rows = placement.into_new(rows, table)
         table.columns = [item.name if isinstance(item, Field) else None for item in rows.items]
         table.write(self._session.statement, rows)
@@ -157,6 +185,7 @@ class Runner:
                 listed = [self._session.column_name(word) for word in step.columns]
                 rows = placement.into_listed(rows, listed) if listed else placement.into_all(rows, target)
             target.write(self._session.statement, placement.into_same_names(rows, target))
+            self._affect(target, step.effect)
 
     def _endpoint(self, name: Name | Location) -> Table:
         return self._session.file(name) if isinstance(name, Location) else self._session.table(name)
@@ -170,13 +199,14 @@ class Runner:
             table.rename_column(old, new)
         elif new and not table.rows().known(new):
             table.columns = [*table.columns, new]
-        table.write(self._session.statement, Relation(), replacing=step.emptied)
+        table.write(self._session.statement, Relation(), replacing=step.effect == "TRUNCATE")
+        self._affect(table, step.effect)
 
     def _rename(self, table: Table, name: Name) -> None:
         if table.writes:
             self._session.move(table, name)
             return
-        self._session.drop(table)
+        self._drop(table)
         successor = self._session.create(name)
         successor.renamed_from = table
         self._fill_new(successor, table.rows())
@@ -187,8 +217,3 @@ def _result(queries: Queries, tree: Node) -> list[Relation]:
         return [queries.rows(tree)]
     queries.define_ctes(tree)
     return []
-
-
-def _empties(writer: Node) -> bool:
-    filters = ("where", "using", "limit", "tables")
-    return isinstance(writer, exp.Delete) and not any(writer.args.get(key) for key in filters)

@@ -72,6 +72,10 @@ class Scope:
                 return min(matches, key=lambda source: abs(len(source.path or "t") - len(qualifier)))
         return None
 
+    def knows(self, name: str) -> bool:
+        """Whether a column of this name is certain to be there."""
+        return any(scope.rows.known(name) or scope.aliases.known(name) for scope in self._outwards())
+
     def resolve(self, parts: Sequence[str], *, has_structs: bool = True) -> Field:
         """The column that `a`, `t.a`, `db.s.t.a` or `t.a.field` means."""
         for length in range(min(len(parts) - 1, 3), 0, -1):

@@ -34,6 +34,8 @@ class Session:
         self.tables: list[Table] = []
         self.results: list[tuple[int, Relation]] = []
         self._problems: set[tuple[int, str]] = set()
+        self.last_unseen = 0
+        self.is_cut_off = False
         self.variables: set[str] = set()
         # URNs that the schemas lack, and those among them that would settle which table a name means.
         self.undescribed: set[str] = set()

@@ -4,9 +4,28 @@ from airflow_provider_metahub.sql.names import Name, Word, split_name
 from airflow_provider_metahub.sql.parsing.create import column_names, is_constraint, read_create, read_query
 from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
-from airflow_provider_metahub.sql.steps import Change, Create, Declare, Drop, Rename, Run, Step, Swap, Transfer, Use
+from airflow_provider_metahub.sql.steps import (
+    Change,
+    Create,
+    Declare,
+    Drop,
+    Effect,
+    Rename,
+    Run,
+    Step,
+    Swap,
+    Transfer,
+    Use,
+)
 
 _TABLE_KINDS = ("MATERIALIZED", "TEMPORARY", "EXTERNAL", "FOREIGN", "DYNAMIC", "ICEBERG", "SNAPSHOT")
+_PARTITION_EFFECTS: dict[str, Effect] = {
+    "ADD": "INSERT",
+    "ATTACH": "INSERT",
+    "DETACH": "DELETE",
+    "DROP": "DELETE",
+    "TRUNCATE": "DELETE",
+}
 
 
 def read_drop(statement: TokenCursor) -> list[Step]:
@@ -16,18 +35,18 @@ def read_drop(statement: TokenCursor) -> list[Step]:
 def read_truncate(statement: TokenCursor) -> list[Step]:
     _take_table_kind(statement)
     whole = statement.find("PARTITION", "WITH") is None
-    return [Change(_only_name(item), emptied=whole) for item in statement.items()]
+    return [Change(_only_name(item), "TRUNCATE" if whole else "DELETE") for item in statement.items()]
 
 
 def read_refresh(statement: TokenCursor) -> list[Step]:
     if not statement.take("MATERIALIZED", "VIEW"):
         return []
     statement.take("CONCURRENTLY")
-    return [Change(statement.name())]
+    return [Change(statement.name(), "UPDATE")]
 
 
 def read_restore(statement: TokenCursor) -> list[Step]:
-    return [Change(statement.name(), reshaped=True)] if _take_table_kind(statement) else []
+    return [Change(statement.name(), "UPDATE", reshaped=True)] if _take_table_kind(statement) else []
 
 
 def read_exchange(statement: TokenCursor) -> list[Step]:
@@ -154,9 +173,9 @@ def _read_reshape(name: Name, statement: TokenCursor) -> list[Step]:
     """Changes of owner, comment, constraint and the like leave the data as it is."""
     actions = statement.items()
     if statement.peek() in ("DELETE", "UPDATE"):
-        return [Change(name)]
+        return [Change(name, "DELETE" if statement.peek() == "DELETE" else "UPDATE")]
     if statement.peek(1) == "PARTITION" or statement.peek(3) == "PARTITION" or statement.peek(4) == "PARTITION":
-        return [Change(name)]
+        return [Change(name, _PARTITION_EFFECTS.get(statement.peek()))]
     # T-SQL lists several columns after one ADD or DROP.
     if statement.grammar.dialect in ("tsql", "snowflake") and len(actions) > 1 and statement.peek() in ("ADD", "DROP"):
         return [Change(name, reshaped=True)]

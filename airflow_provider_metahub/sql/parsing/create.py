@@ -28,7 +28,10 @@ def read_create(statement: TokenCursor) -> list[Step]:
         statement.text()
     if statement.grammar.dialect == "clickhouse" and statement.at(kind) == "VIEW" and statement.skip_past("TO"):
         name = statement.name()
-    step = _with_definitions(Create(name, temporary=temporary, if_missing=if_missing), statement)
+    is_view = statement.at(kind) == "VIEW" and "MATERIALIZED" not in statement.words[:kind]
+    with_data = list(statement.words[-2:]) != ["NO", "DATA"]
+    step = Create(name, temporary=temporary, if_missing=if_missing, is_view=is_view, with_data=with_data)
+    step = _with_definitions(step, statement)
     start = _query_start(statement)
     if start is not None:
         by_name = statement.grammar.dialect == "mysql" and statement.at(kind) == "TABLE"
@@ -114,10 +117,10 @@ def _external_location(step: Create, options: TokenCursor) -> list[Transfer]:
     """An external table shows the files that it is laid over."""
     name, is_external = step.name, step.temporary or "EXTERNAL" in options.words[:4]
     if is_external and options.skip_past("LOCATION") and options.peek() == STRING:
-        return [Transfer(location_of(options.text()), name)]
+        return [Transfer(location_of(options.text()), name, effect=None)]
     if is_external and options.skip_past("OPTIONS") and options.peek() == "(":
         files = (location_of(token.text) for token in options.group().tokens)
-        return [Transfer(file, name) for file in dict.fromkeys(files) if file]
+        return [Transfer(file, name, effect=None) for file in dict.fromkeys(files) if file]
     return []
 
 

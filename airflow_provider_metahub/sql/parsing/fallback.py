@@ -8,6 +8,7 @@ from airflow_provider_metahub.sql.platforms import ARRAY_PATH_DIALECTS
 # What a template or a driver would have filled in.
 _HOLE = r"\$?\{{1,2}+[^{};]*+\}{1,2}+|%(?:\(\w++\))?s|(?<!:):\w++|\?"
 _PART = rf"""(?:(?:{_HOLE}|[\w$#@]++(?:-[\w$]++)*+)++|"[^"]*+"|`[^`]*+`|\[[^\[\]]{{1,128}}+\])"""
+_has_hole = re.compile(_HOLE).search
 _UNNAMED = "$name"
 _SHORT_CHARS = 2_000
 _BACKSLASH_DIALECTS = frozenset(
@@ -26,8 +27,8 @@ _BEFORE_TARGET = frozenset(
 )
 
 
-def outline(sql: str, dialect: str) -> Iterator[str]:
-    """One text for each statement of `sql`. One that has no outline and is not short gives an empty text."""
+def outline(sql: str, dialect: str) -> Iterator[tuple[str, str]]:
+    """Each statement's text and verb. One that has no outline and is not short gives an empty text."""
     tokens: list[str] = []
     start = 0
     for match in _lexer(dialect).finditer(sql + "\n;"):
@@ -35,21 +36,22 @@ def outline(sql: str, dialect: str) -> Iterator[str]:
         if token == ";":
             if tokens:
                 text = sql[start : match.start()]
-                yield _outline_of(tokens, dialect) or (text if len(text) <= _SHORT_CHARS else "")
+                yield _outline_of(tokens, dialect) or (text if len(text) <= _SHORT_CHARS else "", "")
             tokens, start = [], match.end()
         elif token:
-            tokens.append(_UNNAMED if re.search(_HOLE, token) and token[0] not in '"`[' else token)
+            tokens.append(_UNNAMED if _has_hole(token) and token[0] not in '"`[' else token)
 
 
 def _lexer(dialect: str) -> re.Pattern[str]:
     string = r"'(?:[^'\\]++|\\.)*+'?" if dialect in _BACKSLASH_DIALECTS else r"'[^']*+'?"
     comment = r"(?:--|#)[^\n]*+" if dialect in ("mysql", "bigquery") else r"--[^\n]*+"
     numbers = r"\d[\d.]*+(?!\w)(?:,\s*+\d[\d.]*+(?!\w))*+"
-    skipped = rf"{string}|{comment}|/\*.*?(?:\*/|\Z)|\$(?P<tag>\w*+)\$.*?(?:\$(?P=tag)\$|\Z)|{numbers}"
+    rows = rf"(?:,\s*+\((?:{string}|[\d\s,.+-]++|NULL\b)*+\)\s*+)++"
+    skipped = rf"{rows}|{string}|{comment}|/\*.*?(?:\*/|\Z)|\$(?P<tag>\w*+)\$.*?(?:\$(?P=tag)\$|\Z)|{numbers}"
     return re.compile(rf"{skipped}|(?P<token>{_PART}(?:\.{{1,2}}{_PART})*+|[(),;])", re.DOTALL)
 
 
-def _outline_of(tokens: list[str], dialect: str) -> str | None:
+def _outline_of(tokens: list[str], dialect: str) -> tuple[str, str] | None:
     words = [token.upper() for token in tokens]
     verb = _main_verb(words)
     if verb is None:
@@ -67,13 +69,13 @@ def _outline_of(tokens: list[str], dialect: str) -> str | None:
         return None
     query = "SELECT *" + "".join(f"{', ' if i else ' FROM '}{name}" for i, name in enumerate(dict.fromkeys(reads)))
     if words[verb] == "SELECT":
-        return query
+        return query, "SELECT"
     if words[target] in ("ALL", "FIRST", "TOP", "DIRECTORY"):
         return None
     if words[verb] == "CREATE":
         is_table = {"TABLE", "VIEW"} & set(words[verb:target])
-        return f"{' '.join(tokens[verb : target + 1])} AS {query}" if is_table else None
-    return f"INSERT INTO {tokens[target]} {query}"
+        return (f"{' '.join(tokens[verb : target + 1])} AS {query}", "CREATE") if is_table else None
+    return f"INSERT INTO {tokens[target]} {query}", words[verb]
 
 
 def _array_paths(words: list[str], positions: list[int]) -> set[str]:

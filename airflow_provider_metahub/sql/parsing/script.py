@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from sqlglot.tokenizer_core import TokenType
 
@@ -14,7 +15,7 @@ from airflow_provider_metahub.sql.parsing.fallback import outline
 from airflow_provider_metahub.sql.parsing.grammar import Grammar
 from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
-from airflow_provider_metahub.sql.steps import Declare, Problem, Run, Statement, Step
+from airflow_provider_metahub.sql.steps import Declare, Effect, Problem, Run, Statement, Step
 
 _PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
@@ -44,17 +45,24 @@ _WITHOUT_LINEAGE = re.compile(
     "REMOVE|REPAIR|RETURN|REVOKE|RM|ROLLBACK|SAVE|SAVEPOINT|SECURITY|SHOW|SIGNAL|START|THROW|UNCACHE|UNLOCK|UNSET|UNTIL|VACUUM|"
     "VALUES|WAITFOR"
 )
+_OUTLINED: dict[str, Effect] = {"UPDATE": "UPDATE", "MERGE": "UPDATE", "DELETE": "DELETE"}
 
 
-def read_script(texts: Iterable[str], rules: Rules, timeout_seconds: float) -> list[Statement]:
+def read_script(
+    texts: Iterable[str], rules: Rules, timeout_seconds: float, row_counts: Iterable[int | None]
+) -> list[Statement]:
     """Half the time goes to parsing in full; what is left then is read for its tables, until the time is up."""
-    reader = _Reader(rules, timeout_seconds)
+    reader, counts = _Reader(rules, timeout_seconds), iter(row_counts)
     statements: list[Statement] = []
-    for steps, tables_only in (each for text in texts for each in reader.read(text)):
-        if statements and reader.last_call.spent:
-            late = Problem("the time limit was reached, so nothing from here on was read")
-            return [*statements, Statement(len(statements) + 1, (late,))]
-        statements.append(Statement(len(statements) + 1, tuple(steps), tables_only))
+    for text in texts:
+        before, row_count = len(statements), next(counts, None)
+        for steps, tables_only in reader.read(text):
+            if statements and reader.last_call.spent:
+                late = Problem("the time limit was reached, so nothing from here on was read", is_limit=True)
+                return [*statements, Statement(len(statements) + 1, (late,))]
+            statements.append(Statement(len(statements) + 1, tuple(steps), tables_only))
+        if len(statements) == before + 1:
+            statements[-1] = replace(statements[-1], row_count=row_count)
     return statements
 
 
@@ -101,17 +109,19 @@ class _Reader:
         except RecursionError:
             yield from self._read_outline((inner or statement).source(), "it is nested too deeply")
         except (LimitError, UnparsedError) as error:
-            yield from self._read_outline((inner or statement).source(), str(error))
+            yield from self._read_outline((inner or statement).source(), str(error), isinstance(error, LimitError))
 
-    def _read_outline(self, sql: str, reason: str) -> Iterator[tuple[list[Step], str]]:
+    def _read_outline(self, sql: str, reason: str, is_late: bool = False) -> Iterator[tuple[list[Step], str]]:
         reason = f"{reason}, so only tables were looked for"
-        notice: list[Step] = [Problem(reason)]
+        notice: list[Step] = [Problem(reason, hides_tables=False, is_limit=is_late)]
         previous = None
-        for text in outline(sql, self._rules.dialect):
+        for text, verb in outline(sql, self._rules.dialect):
             # Data dumps repeat one statement many times.
-            if text != previous:
-                yield [*notice, *self._outline_steps(text)], reason
-            notice, previous = [], text
+            if (text, verb) != previous:
+                steps = self._outline_steps(text)
+                steps = [replace(one, effect=_OUTLINED.get(verb)) if isinstance(one, Run) else one for one in steps]
+                yield [*notice, *steps], reason
+            notice, previous = [], (text, verb)
 
     def _outline_steps(self, text: str) -> list[Step]:
         tokens = self._grammar.tokenize(text)[0]

@@ -6,9 +6,8 @@ from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.lineage import Dataset, Urn
 from airflow_provider_metahub.lineage.masking import bare_uri, mask_credentials, mask_literals
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.proposals.task_lineage import TaskLineage
 from airflow_provider_metahub.lineage.report import Observed, Script
-from tests.lineage.world import settings
+from tests.lineage.world import lineage_of, settings
 from tests.support.manual import example
 from tests.support.needs import ROOT
 
@@ -22,7 +21,7 @@ def namer(**options):
 
 
 def read_by(sql, named_by, **place):
-    return TaskLineage(Observed(scripts=(Script(statements=(sql,), **place),)), named_by).lineage({}).inputs
+    return lineage_of(Observed(scripts=(Script(statements=(sql,), **place),)), named_by).inputs
 
 
 @pytest.mark.parametrize(

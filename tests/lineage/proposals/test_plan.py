@@ -55,19 +55,21 @@ def test_mapped_tasks_add_up_in_any_order(world, order):
     assert len(world.dag.columns("load")) == len(world.sandbox.urns("dataProcessInstance")) == 3
 
 
-@pytest.mark.parametrize(("other", "expected"), [("success", {"a", "c"}), ("failed", {"a", "b"})])
-def test_a_mapped_task_loses_old_edges_only_when_all_of_it_succeeded(world, other, expected):
-    world.send(task_end(LOAD, 1, sql=copy_to("a"), map_index=0), task_end(LOAD, 1, sql=copy_to("b"), map_index=1))
+@pytest.mark.parametrize(
+    ("definition", "expected"),
+    [("first", {("id", "a"), ("code", "a"), ("id", "b"), ("id", "c")}), ("second", {("code", "a"), ("id", "c")})],
+)
+def test_a_mapped_task_loses_old_edges_when_its_definition_changes(world, definition, expected):
+    world.send(*(task_end(LOAD, 1, sql=copy_to(one), map_index=n, definition="first") for n, one in enumerate("ab")))
 
     world.send(
-        task_end(LOAD, 2, sql=copy_to("a", "code"), map_index=0),
-        task_end(LOAD, 2, other, sql=copy_to("c"), map_index=1),
-        dag_end([LOAD], 2, [attempt("load", 2, "success", map_index=0), attempt("load", 2, other, map_index=1)]),
+        task_end(LOAD, 2, sql=copy_to("a", "code"), map_index=0, definition=definition),
+        task_end(LOAD, 2, sql=copy_to("c"), map_index=1, definition=definition),
+        dag_end([LOAD], 2, [attempt("load", 2, "success", map_index=n) for n in (0, 1)]),
     )
 
-    assert {name[-1] for name in world.dag.outputs("load")} == expected
-    columns = {(up.rpartition(".")[2], down[-4]) for up, down in world.dag.columns("load")}
-    assert columns == {("code" if table == "a" else "id", table) for table in expected}
+    assert {name[-1] for name in world.dag.outputs("load")} == {table for _, table in expected}
+    assert {(up.rpartition(".")[2], down[-4]) for up, down in world.dag.columns("load")} == expected
 
 
 def test_dropped_tasks_and_edges_go_and_what_others_wrote_stays(make_world):

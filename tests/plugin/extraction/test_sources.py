@@ -45,7 +45,7 @@ def test_a_script_gives_columns_and_no_temporary_table(dag):
 
 def test_secrets_and_bound_values_are_never_sent(dag):
     [query] = dag.job("outer.inner.script", "dataTransformLogic")["transforms"]
-    assert "WHERE '***' <> ''" in query["queryStatement"]["value"]
+    assert "WHERE '?' <> '?'" in query["queryStatement"]["value"]
     sent = b"".join(request.body for request in dag.sandbox.requests).decode()
     assert PASSWORD not in sent + dag.run.log("outer.inner.script")
     assert "987654321" not in sent

@@ -6,9 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
-from airflow_provider_metahub.lineage.proposals.task_lineage import TaskLineage
-from airflow_provider_metahub.model import Urn
-from tests.lineage.world import settings
+from airflow_provider_metahub.model import Urn, make_dataset_urn
+from tests.lineage.world import lineage_of, settings
 
 COPY = "INSERT INTO b (id) SELECT id FROM a"
 CONNECTIONS = {
@@ -38,14 +37,19 @@ def ran(conn_id, sql, **reported):
     return SimpleNamespace(context=hook, value={"sql": sql, **reported})
 
 
+def observe(task, *hook_entries, declared=None, is_cut_off=False, **options):
+    from airflow_provider_metahub.plugin.extraction import bigquery, sql
+    from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, Reported
+
+    task.dag = SimpleNamespace(task_dict={"t": declared or task})
+    task_instance = SimpleNamespace(task=task, task_id="t", map_index=-1)
+    ended = EndedTask(task_instance, settings(**options), True, None, Reported((), (), hook_entries, is_cut_off))
+    return bigquery.extract(ended) + sql.extract(ended)
+
+
 def flow(task, *hook_entries, **options):
     """Such as `platform:read > platform:written`."""
-    from airflow_provider_metahub.plugin.extraction import bigquery, sql
-    from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
-
-    ended = EndedTask(SimpleNamespace(task=task), settings(**options), True, None, {"sql": hook_entries})
-    observed = bigquery.extract(ended) + sql.extract(ended)
-    lineage = TaskLineage(observed, DatasetNamer(settings(**options))).lineage({})
+    lineage = lineage_of(observe(task, *hook_entries, **options), DatasetNamer(settings(**options)))
     sides = (
         [":".join(Urn.parse(urn).parts[:2]).split(":", 3)[3] for urn in side]
         for side in (lineage.inputs, lineage.outputs)
@@ -141,3 +145,36 @@ def test_an_operator_with_two_connections_is_placed_by_its_hooks():
     entries = [ran("my", task.sql), ran("snow", "INSERT INTO b VALUES (%s)", default_db="X")]
 
     assert flow(task, *entries) == "mysql:shop.a > snowflake:x.s.b"
+
+
+def test_the_hooks_tell_which_of_the_operators_statements_changed_rows():
+    task = operator(
+        "SQLExecuteQueryOperator", conn_id="my", sql="DELETE FROM a WHERE id < 0;\nDELETE FROM b WHERE id > 0"
+    )
+    entries = [
+        ran("my", "DELETE FROM a WHERE id < 0;", row_count=0),
+        ran("my", "DELETE FROM b WHERE id > 0", row_count=7),
+    ]
+
+    lineage = lineage_of(observe(task, *entries), DatasetNamer(settings()))
+
+    assert (len(lineage.outputs), lineage.effects) == (2, {make_dataset_urn("mysql", "shop.b"): "DELETE"})
+
+
+@pytest.mark.parametrize(
+    ("template", "is_fixed"),
+    [("DELETE FROM a WHERE day = '{{ ds }}'", True), ("DELETE FROM {{ params.table }} WHERE day = '2026'", False)],
+)
+def test_sql_is_fixed_unless_a_template_reaches_beyond_its_literals(template, is_fixed):
+    task, declared = (
+        operator("SQLExecuteQueryOperator", conn_id="my", sql=sql)
+        for sql in ("DELETE FROM a WHERE day = '2026'", template)
+    )
+
+    assert observe(task, declared=declared).scripts[0].is_fixed is is_fixed
+
+
+def test_the_limit_on_what_hooks_report_cuts_off_only_a_task_that_has_no_sql_of_its_own():
+    tasks = operator("Python"), operator("SQLExecuteQueryOperator", conn_id="my", sql=COPY)
+
+    assert [observe(task, ran("my", COPY), is_cut_off=True).is_cut_off for task in tasks] == [True, False]

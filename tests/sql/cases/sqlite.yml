@@ -20,3 +20,8 @@
   sql: INSERT INTO t (a) SELECT x FROM s WHERE c = :c AND d = ?1 AND e = @e AND f = $f
   tables: s -> t
   columns: {t.a: s.x}
+- name: text in double quotes is a column only where that is certain
+  sql: INSERT INTO t (a, b, c, d) SELECT "Ann", s."x", [y], `z` FROM s
+  tables: s -> t
+  columns: {t.b: s.x, t.c: s.y, t.d: s.z}
+  problems: [double quotes]

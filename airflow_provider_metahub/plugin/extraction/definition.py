@@ -1,0 +1,109 @@
+"""A digest of what a task is told to do. While it stays the same, a run that skips a table does not remove its edge."""
+
+import hashlib
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from airflow_provider_metahub.plugin.extraction.iolets import references
+
+_MAX_PARTS, _MAX_DEPTH = 20_000, 12
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+# A mapped task has its arguments in these.
+_OTHER_FIELDS = ("python_callable", "hook_params", "partial_kwargs", "expand_input", "op_kwargs_expand_input")
+
+
+def definition_of(task: Any) -> str:
+    """Of the task as its DAG file has it, before templates are rendered."""
+    kind = getattr(task, "operator_class", type(task))
+    conn_ids = [name for name in getattr(task, "__dict__", ()) if name.endswith("conn_id")]
+    fields = {name: getattr(task, name, None) for name in (*task.template_fields, *conn_ids, *_OTHER_FIELDS)}
+    if mapped := fields["partial_kwargs"]:
+        fields["partial_kwargs"] = {name: mapped[name] for name in mapped if name in fields or name.endswith("conn_id")}
+    params = task.params.dump() if hasattr(task.params, "dump") else task.params
+    whole = [kind, fields, params, references(task.inlets), references(task.outlets)]
+    digest = hashlib.sha256()
+    for part in islice(_Describer().parts(whole, _MAX_DEPTH), _MAX_PARTS):
+        digest.update(part.encode(errors="replace") + b"\0")
+    return digest.hexdigest()[:16]
+
+
+class _Describer:
+    """Leaves out what differs between two readings of one DAG file: addresses, module names, line numbers and times."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def parts(self, value: Any, depth: int) -> Iterator[str]:
+        if value is None or isinstance(value, str | bytes | int | float):
+            yield repr(value)
+            return
+        yield value.__name__ if isinstance(value, type) else type(value).__name__
+        for inner in self._contents(value) if depth else ():
+            yield from self.parts(inner, depth - 1)
+
+    def _contents(self, value: Any) -> Iterator[Any]:
+        if isinstance(value, Mapping):
+            for key in sorted((key for key in value if isinstance(key, str | int)), key=str):
+                yield from (key, value[key])
+        elif isinstance(value, list | tuple):
+            yield from value
+        elif isinstance(value, set | frozenset):
+            yield from sorted(repr(item) for item in value if isinstance(item, str | int))
+        elif isinstance(value, CodeType):
+            yield from (value.co_code, value.co_consts, value.co_names)
+        elif isinstance(value, partial):
+            yield from (value.func, value.args, value.keywords)
+        elif isinstance(value, FunctionType | type) and id(value) not in self._seen:
+            self._seen.add(id(value))
+            yield from _of_class(value) if isinstance(value, type) else _of_function(value)
+        elif type(value).__name__.endswith("ExpandInput"):
+            yield value.value
+
+
+def _of_class(kind: type) -> Iterator[FunctionType]:
+    members = (member for base in kind.__mro__ for member in vars(base).values())
+    return filter(_is_users, (_unwrapped(member) for member in members))
+
+
+def _of_function(function: FunctionType) -> Iterator[Any]:
+    """Of an installed package's function only its own code, since it may reach any amount of state."""
+    function = _unwrapped(function)
+    yield function.__code__
+    if not _is_users(function):
+        return
+    yield from (function.__defaults__, function.__kwdefaults__)
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):
+            yield cell.cell_contents
+    names = sorted(set(_names_in(function.__code__)))
+    for value in (function.__globals__[name] for name in names if name in function.__globals__):
+        if isinstance(value, ModuleType):
+            yield [vars(value).get(name) for name in names] if _is_users_file(vars(value).get("__file__")) else None
+        elif not isinstance(value, FunctionType) or _is_users(_unwrapped(value)):
+            yield value
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _unwrapped(value: Any) -> Any:
+    is_wrapper = isinstance(value, FunctionType | staticmethod | classmethod)
+    inner = getattr(value, "__wrapped__", None) if is_wrapper else None
+    return _unwrapped(inner) if isinstance(inner, FunctionType) else value
+
+
+def _is_users(value: Any) -> bool:
+    return isinstance(value, FunctionType) and _is_users_file(value.__code__.co_filename)
+
+
+def _is_users_file(path: str | None) -> bool:
+    return bool(path and not path.startswith((_STANDARD_LIBRARY, "<")) and "-packages/" not in path)
