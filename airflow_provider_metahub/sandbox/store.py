@@ -116,14 +116,13 @@ class Store:
         latest = self.get(urn, name)
         if latest is None or version == 0:
             return latest
-        found = None
         for entry in (entry for _, entry in self.log_of(urn) if (entry.name, entry.change_type) == (name, "UPSERT")):
             if not entry.previous_metadata:
-                # The aspect began anew, so whatever came before was erased.
-                found = None
-            elif entry.previous != entry.value and entry.previous_metadata["version"] == str(version):
-                found = Stored(entry.previous or {}, entry.previous_metadata)
-        return found
+                # The aspect began anew here, so whatever came before was erased.
+                break
+            if entry.previous != entry.value and entry.previous_metadata["version"] == str(version):
+                return Stored(entry.previous or {}, entry.previous_metadata)
+        return None
 
     def value(self, urn: str, name: str) -> Json:
         """The aspect's value, empty if there is none."""
