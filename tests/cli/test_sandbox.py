@@ -15,7 +15,7 @@ def running(*arguments):
     with subprocess.Popen([*COMMAND, "--port", "0", *arguments], stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[4]
-            yield SimpleNamespace(port=int(url.rpartition(":")[2]))
+            yield SimpleNamespace(url=url)
         finally:
             process.terminate()
     assert process.returncode == 0

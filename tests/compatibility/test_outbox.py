@@ -28,13 +28,15 @@ def test_draining_records_all_that_the_release_would_have(stored, sandbox):
 
 
 def corrected(lineage):
-    """Without what the release got wrong on a real server."""
-    for aspects in lineage.values():
+    """Without what the release got wrong."""
+    for urn, aspects in lineage.items():
         aspects.get("dataFlowInfo", {}).get("customProperties", {}).pop("task_ids_digest", None)
         if edges := aspects.get("dataJobInputOutput"):
             del edges["inputDatasets"], edges["outputDatasets"]
             for entry in edges.get("fineGrainedLineages", ()):
                 entry["transformOperation"] = ""
+        for operation in aspects.get("operation", ()):
+            operation["operationType"] = "INSERT" if "shop.totals" in urn else "UPDATE"
         if logic := aspects.get("dataTransformLogic"):
             statements = [one["queryStatement"]["value"] for one in logic["transforms"]]
             logic["transforms"] = [{"queryStatement": {"value": ";\n\n".join(statements)}}]

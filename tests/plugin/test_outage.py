@@ -21,7 +21,7 @@ OUTAGE = """
 """
 NO_WORK = """
     from airflow.providers.common.compat.sdk import DAG
-    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.operators.empty import EmptyOperator
 
     with DAG("lineage_killed", schedule=None):
         EmptyOperator(task_id="nothing")

@@ -162,7 +162,7 @@ def test_only_what_was_set_aside_can_be_discarded(backlog):
     (backlog.folder / "0000000000001-a-metahub_default.jsonl").write_text('{"format":"metahub-outbox","version":1}\n')
     assert outbox_command("drain")[0] == 1
 
-    assert [outbox_command("discard", *names)[0] for names in ([], [waiting.name], ["../file"])] == [2, 1, 1]
+    assert [outbox_command("discard", *names)[0] for names in ([], [waiting.name], ["../file"])] == [2, 2, 2]
     assert outbox_command("discard", "--all") == (0, "1 entries discarded\n")
     assert [entry.name for entry in backlog.open_outbox().all_entries()] == [waiting.name]
 

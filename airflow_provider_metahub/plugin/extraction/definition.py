@@ -1,6 +1,7 @@
 """A digest of what a task is told to do. While it stays the same, a run that skips a table does not remove its edge."""
 
 import hashlib
+import re
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -24,12 +25,19 @@ def definition_of(task: Any) -> str:
     fields = {name: getattr(task, name, None) for name in (*task.template_fields, *conn_ids, *_OTHER_FIELDS)}
     if mapped := fields["partial_kwargs"]:
         fields["partial_kwargs"] = {name: mapped[name] for name in mapped if name in fields or name.endswith("conn_id")}
+    datasets = [references(task.inlets), references(task.outlets)]
+    # Airflow puts a run's conf into the params, and Python code may take one as a reason to skip a write.
+    templates = repr(datasets if fields["python_callable"] else [datasets, fields])
     params = task.params.dump() if hasattr(task.params, "dump") else task.params
-    whole = [kind, fields, params, references(task.inlets), references(task.outlets)]
+    whole = [kind, fields, {name: params[name] for name in params if _names_param(templates, name)}, *datasets]
     digest = hashlib.sha256()
     for part in islice(_Describer().parts(whole, _MAX_DEPTH), _MAX_PARTS):
         digest.update(part.encode(errors="replace") + b"\0")
     return digest.hexdigest()[:16]
+
+
+def _names_param(templates: str, name: str) -> bool:
+    return re.search(rf"\bparams\W{{1,3}}(?:get\W{{1,3}})?{re.escape(name)}\b", templates) is not None
 
 
 class _Describer:

@@ -48,7 +48,7 @@ def definitions(source, module="dag_file"):
         ('"shop"', '"other"', {"sql"}),
         ('"mart"', '"other"', {"mapped"}),
         ("TRUNCATE a", "TRUNCATE b", {"mapped"}),
-        ('"eu"', '"us"', EVERY),
+        ('"eu"', '"us"', {"sql"}),
     ],
 )
 def test_a_change_of_the_dag_file_changes_the_tasks_that_it_concerns(old, new, changed):

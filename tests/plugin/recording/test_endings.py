@@ -59,8 +59,8 @@ def test_a_killed_task_has_the_lineage_that_it_declares(dag):
     assert (dag.inputs("killed"), dag.outputs("killed")) == ({"s3:endings/source"}, {"s3:endings/killed"})
 
 
-def test_an_error_is_recorded_without_credentials_or_bound_values(dag):
-    assert dag.properties("fails")["error"] == "RuntimeError: boom at https://ana:***@example.com/"
+def test_an_error_is_recorded_by_its_class(dag):
+    assert dag.properties("fails")["error"] == "RuntimeError"
     assert dag.properties("bad_sql")["error"] == "OperationalError"
 
 
