@@ -21,7 +21,11 @@ OUTAGE = """
 """
 NO_WORK = """
     from airflow.providers.common.compat.sdk import DAG
-    from airflow.operators.empty import EmptyOperator
+
+    try:
+        from airflow.providers.standard.operators.empty import EmptyOperator
+    except ImportError:
+        from airflow.operators.empty import EmptyOperator
 
     with DAG("lineage_killed", schedule=None):
         EmptyOperator(task_id="nothing")
