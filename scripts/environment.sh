@@ -7,6 +7,11 @@ cd "$(dirname "$0")/.."
 PYTHON=${PYTHON:-$(command -v python3.11 || command -v python3)}
 OFFICIAL=1.7.0.17
 OURS=(--editable ".[postgres,mysql,msk,notify]" --group test)
+# Installing dbt 1.12 downloads a parser from outside the package index.
+PIPELINES=(
+    apache-airflow-providers-amazon apache-airflow-providers-postgres astronomer-cosmos "dbt-core<1.12" dbt-postgres
+    duckdb pandas polars pyarrow
+)
 uv=.envs/uv/bin/uv
 
 if [ ! -x $uv ]; then
@@ -42,6 +47,8 @@ for name in "$@"; do
         install .envs/celery apache-airflow==3.3.2 apache-airflow-providers-celery "apache-airflow-providers-amazon[s3fs]" \
             apache-airflow-providers-openlineage "celery<5.6" "moto[s3]" flask flask-cors "${OURS[@]}"
         ;;
+    # What teams run inside their tasks. None of it is a dependency of ours.
+    pipelines) install .envs/pipelines apache-airflow==3.3.2 "${PIPELINES[@]}" "${OURS[@]}" ;;
     # The two other pins are for Airflow 2.11.0 itself.
     lowest)
         "$PYTHON" scripts/lowest_versions.py |
@@ -52,7 +59,7 @@ for name in "$@"; do
         install ".envs/$name" apache-airflow==3.3.2 "${OURS[@]}"
         ;;
     official)
-        install .envs/official "acryl-datahub[postgres,mysql,mariadb,sqlalchemy,datahub-kafka,datahub-rest]==$OFFICIAL" \
+        install .envs/official "acryl-datahub[postgres,mysql,mariadb,sqlalchemy,dbt,datahub-kafka,datahub-rest]==$OFFICIAL" \
             "acryl-datahub-actions==$OFFICIAL"
         ;;
     official-plugin)

@@ -45,6 +45,24 @@ def uris_written_through(alias: Any, task_instance: Any, context: Any | None) ->
     return [uri for uri, *_ in _alias_events_on_2(alias.name, task_instance)]
 
 
+def outlet_extras(task_instance: Any, context: Any | None) -> list[tuple[str, Any]]:
+    """The URI and the `extra` of each asset event of this attempt. A listener on 2.11 finds them in the database."""
+    if not IS_AIRFLOW_2:
+        accessors = list(task_instance.get_template_context()["outlet_events"].values())
+        aliased = [(event.dest_asset_key.uri, event.extra) for one in accessors for event in one.asset_alias_events]
+        return [*((one.key.uri, one.extra) for one in accessors if hasattr(one.key, "uri")), *aliased]
+    if context is not None:
+        return [(str(key), accessor.extra) for key, accessor in context["outlet_events"].items()]
+    from airflow.models.dataset import DatasetEvent, DatasetModel
+    from airflow.utils.session import create_session
+
+    with create_session() as session:
+        query = session.query(DatasetModel.uri, DatasetEvent.extra).join(
+            DatasetModel, DatasetModel.id == DatasetEvent.dataset_id
+        )
+        return list(_written_by(query, task_instance))
+
+
 def _leaves(condition: Any) -> Iterator[Any]:
     if asset_kind(condition):
         yield condition
@@ -73,15 +91,17 @@ def _alias_events_on_2(name: str, writer: Any = None) -> list[tuple[str, str, st
             .filter(DatasetEvent.source_aliases.any(DatasetAliasModel.name == name))
             .order_by(DatasetEvent.id.desc())
         )
-        if writer is None:
-            return list(query.limit(_MAX_ALIAS_EVENTS))
-        return list(
-            query.filter(
-                DatasetEvent.source_dag_id == writer.dag_id,
-                DatasetEvent.source_run_id == writer.run_id,
-                DatasetEvent.source_task_id == writer.task_id,
-                DatasetEvent.source_map_index == writer.map_index,
-                # `airflow dags test` gives its one attempt no start.
-                DatasetEvent.timestamp >= writer.start_date if writer.start_date else True,
-            )
-        )
+        return list(query.limit(_MAX_ALIAS_EVENTS) if writer is None else _written_by(query, writer))
+
+
+def _written_by(query: Any, writer: Any) -> Any:
+    from airflow.models.dataset import DatasetEvent
+
+    return query.filter(
+        DatasetEvent.source_dag_id == writer.dag_id,
+        DatasetEvent.source_run_id == writer.run_id,
+        DatasetEvent.source_task_id == writer.task_id,
+        DatasetEvent.source_map_index == writer.map_index,
+        # `airflow dags test` gives its one attempt no start.
+        DatasetEvent.timestamp >= writer.start_date if writer.start_date else True,
+    )

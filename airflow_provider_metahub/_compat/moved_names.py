@@ -1,5 +1,7 @@
 """Names that Airflow has moved, and that the oldest common-compat provider that we support does not have."""
 
+import sys
+from importlib import metadata
 from typing import Any
 
 
@@ -10,6 +12,14 @@ def hook_lineage_reader() -> Any:
         from airflow.lineage.hook import HookLineageReader
 
     return HookLineageReader
+
+
+def entry_points(group: str) -> list[Any]:
+    """From the list that Airflow has made for its plugins, since making one reads the metadata of every package."""
+    for home in ("airflow._shared.module_loading", "airflow.utils.entry_points"):
+        if find := getattr(sys.modules.get(home), "entry_points_with_dist", None):
+            return [point for point, _ in find(group)]
+    return list(metadata.entry_points(group=group))
 
 
 def mask_secret(secret: str) -> None:

@@ -68,6 +68,23 @@ def is_resumed(task_instance: Any) -> bool:
         return session.scalar(TaskReschedule.stmt_for_task_instance(task_instance).limit(1)) is not None
 
 
+def stored_dag(dag_id: str) -> Any | None:
+    """As the scheduler has it. Like the next function, this commits and closes its thread's database session."""
+    from airflow.models.serialized_dag import SerializedDagModel
+
+    return SerializedDagModel.get_dag(dag_id)
+
+
+def rendered_fields(dag_id: str, task_id: str, run_id: str) -> list[Any]:
+    """Those of each index of a task that has begun."""
+    from airflow.models.renderedtifields import RenderedTaskInstanceFields as Fields
+    from airflow.utils.session import create_session
+
+    with create_session() as session:
+        rows = session.query(Fields.rendered_fields).filter_by(dag_id=dag_id, task_id=task_id, run_id=run_id)
+        return [fields for (fields,) in rows]
+
+
 def word(value: Any) -> str:
     """A state or another choice, which Airflow gives as an enum in some places and as text in others."""
     return str(getattr(value, "value", value))

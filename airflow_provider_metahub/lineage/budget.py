@@ -6,6 +6,7 @@ from airflow_provider_metahub.transport import Deadline
 MAX_COLUMN_EDGES = 10_000
 MAX_COLUMN_CHARACTERS = 2_000_000
 MAX_PARSED_TABLES = 1_000
+MAX_DBT_EDGES, MAX_DBT_PARSED_MODELS, MAX_DBT_CHARACTERS = 4_000, 500, 2_000_000
 
 # The task's own callbacks and other listeners need some of Airflow's time too.
 _SHARE_OF_OVERTIME = 0.75

@@ -39,6 +39,10 @@ class Task(_Snapshot, frozen=True, kw_only=True):
     inlets: tuple[str, ...] = ()
     outlets: tuple[str, ...] = ()
     properties: dict[str, str] = {}
+    awaited: tuple[tuple[str, str], ...] | None = None
+    """The last tasks of the DAG or group that it waits for, each with its DAG. None where that is not known."""
+    triggered: tuple[tuple[str, str], ...] | None = None
+    """The first tasks of the DAG that it triggers, likewise."""
 
 
 class Run(_Snapshot, frozen=True, kw_only=True):
@@ -62,14 +66,44 @@ class Column(_Snapshot, frozen=True):
     downstream_column: str
 
 
+class Check(_Snapshot, frozen=True, kw_only=True):
+    """The result of one check. A script's check has no `dataset`, and is of `table` or of all that is read."""
+
+    name: str
+    result: str
+    dataset: str | None = None
+    table: str | None = None
+    column: str | None = None
+    description: str | None = None
+    failures: int | None = None
+    time_ms: int | None = None
+    dbt_test: str | None = None
+    dbt_parent: str | None = None
+    """Only of a test between several tables."""
+    dbt_invocation: str | None = None
+
+
+class Change(_Snapshot, frozen=True, kw_only=True):
+    """What happened to the rows of a dataset. One with a time of its own holds also if the task then failed."""
+
+    dataset: str
+    effect: str | None
+    time_ms: int | None = None
+    rows: int | None = None
+
+
 class Found(_Snapshot, frozen=True, kw_only=True):
-    """What a script's SQL says, by URN. `effects` and `wanted_schemas` are those of `SqlLineage`."""
+    """What a script's SQL says, by URN. Most fields are those of `SqlLineage`."""
 
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     columns: tuple[Column, ...] = ()
     effects: dict[str, str | None] = {}
     wanted_schemas: tuple[str, ...] = ()
+    rows: dict[str, int] = {}
+    problems: tuple[str, ...] = ()
+    calls: tuple[tuple[str, ...], ...] = ()
+    """For each call of a procedure, the jobs that may stand for it, the likeliest first."""
 
 
 class Script(_Snapshot, frozen=True, kw_only=True):
@@ -83,6 +117,11 @@ class Script(_Snapshot, frozen=True, kw_only=True):
     conn_id: str | None = None
     database: str | None = None
     schema: str | None = None
+    address: str | None = None
+    """The URI of the database or the dbt project, for the naming rules, where there is no connection."""
+    search_path: tuple[str, ...] = ()
+    temporary: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
     destination: str | None = None
     """The table that receives the result of a query, where the operator and not the SQL names it."""
     row_counts: tuple[int | None, ...] = ()
@@ -94,7 +133,11 @@ class Script(_Snapshot, frozen=True, kw_only=True):
     redacted: tuple[str, ...] | None = None
     """For finding more with the catalog's schemas, where the statements as they are shown do not serve."""
     parsed: Any = None
-    """The `SqlLineage` of the statements as they ran. Never stored."""
+    """The `SqlLineage` of the statements as they ran. Never stored, like the fields below."""
+    connect: Any = None
+    """Opens a DB-API connection like the one that they ran on."""
+    copied_to: Any = None
+    """A `Script` that selects, on another connection, the columns which receive the result of this one."""
 
 
 class Observed(_Snapshot, frozen=True, kw_only=True):
@@ -108,6 +151,17 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
     """The task may have done more, which a limit or a failure hid."""
     definition: str | None = None
     """A digest of the task's code and arguments. Without one, each run counts as a new definition."""
+    fixed: str = ""
+    """A digest of more that every run of the task does, such as its dbt models."""
+    checks: tuple[Check, ...] = ()
+    changes: tuple[Change, ...] = ()
+    rows: dict[str, int] = {}
+    sources: tuple[str, ...] = ()
+    """What told of all this, in words for people."""
+    notes: tuple[str, ...] = ()
+    """What else it did that the scheduler records, likewise."""
+    gaps: tuple[str, ...] = ()
+    """Why something may be missing. These hold no value of the task's."""
 
     def __add__(self, other: "Observed") -> "Observed":
         return Observed(
@@ -117,6 +171,13 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
             scripts=self.scripts + other.scripts,
             is_cut_off=self.is_cut_off or other.is_cut_off,
             definition=self.definition or other.definition,
+            fixed=self.fixed + other.fixed,
+            checks=self.checks + other.checks,
+            changes=self.changes + other.changes,
+            rows=self.rows | other.rows,
+            sources=tuple(dict.fromkeys(self.sources + other.sources)),
+            notes=self.notes + other.notes,
+            gaps=tuple(dict.fromkeys(self.gaps + other.gaps)),
         )
 
 
@@ -145,6 +206,14 @@ class Report(_Snapshot, frozen=True, kw_only=True):
         return self.observed is not None and self.runs[0].state == "success"
 
     @property
+    def size(self) -> int:
+        """About how many entities it tells of."""
+        observed = self.observed or Observed()
+        return sum(
+            map(len, (self.tasks, self.runs, observed.inlets, observed.outlets, observed.checks, observed.changes))
+        )
+
+    @property
     def subject(self) -> str:
         run = self.runs[0]
         index = f"[{run.map_index}]" if run.map_index >= 0 else ""
@@ -159,5 +228,6 @@ class Report(_Snapshot, frozen=True, kw_only=True):
     def encode(self) -> bytes:
         if self.observed is None:
             return json.encode(self)
-        scripts = tuple(structs.replace(script, parsed=None) for script in self.observed.scripts if script.found)
+        unstored = dict.fromkeys(("parsed", "connect", "copied_to"))
+        scripts = tuple(structs.replace(script, **unstored) for script in self.observed.scripts if script.found)
         return json.encode(structs.replace(self, observed=structs.replace(self.observed, scripts=scripts)))

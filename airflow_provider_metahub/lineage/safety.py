@@ -1,6 +1,5 @@
 """Takes out of a report what is not known to be safe. Nothing is sent or stored before it has been here."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
@@ -8,19 +7,17 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from airflow_provider_metahub.lineage.budget import MAX_COLUMN_EDGES, MAX_PARSED_TABLES
+from airflow_provider_metahub.lineage.budget import MAX_COLUMN_EDGES
 from airflow_provider_metahub.lineage.guards import begin, contained
 from airflow_provider_metahub.lineage.masking import bare_uri, clean_urls, mask_credentials, mask_literals
-from airflow_provider_metahub.lineage.proposals.script_lineage import ScriptReader
-from airflow_provider_metahub.lineage.report import Column, Dag, Found, Observed, Report, Run, Script, Task
+from airflow_provider_metahub.lineage.proposals.script_lineage import Describe, ScriptReader
+from airflow_provider_metahub.lineage.report import Check, Column, Dag, Observed, Report, Run, Script, Task
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.transport import Deadline
 
-log = logging.getLogger(__name__)
-
 _MAX_STATEMENTS, _MAX_STATEMENT_CHARACTERS, _MAX_SHOWN_CHARACTERS = 50, 20_000, 100_000
 _MAX_REREAD_CHARACTERS = 200_000
-_PARSE_SECONDS = 5
+_MAX_GAPS = 20
 _ERROR_CLASS = re.compile(r"\w+(?=: |$)")
 _WITHHELD = "/* This statement is not shown, since its values could not be told from its names. */"
 
@@ -33,14 +30,14 @@ class Safety:
         self._reader = reader
         self._hide = hide
 
-    def made_safe(self, report: Report, deadline: Deadline) -> Report:
-        """SQL that cannot be read by the deadline is left out."""
+    def made_safe(self, report: Report, deadline: Deadline, describe: Describe | None = None) -> Report:
+        """SQL that cannot be read by the deadline is left out. `describe` gives the catalog's schemas."""
         return replace(
             report,
             dag=_dag(report.dag),
             tasks=tuple(map(_task, report.tasks)),
             runs=tuple(map(self._run, report.runs)),
-            observed=report.observed and self._observed(report.observed, deadline),
+            observed=report.observed and self._observed(report.observed, deadline, describe),
         )
 
     def _run(self, run: Run) -> Run:
@@ -49,14 +46,18 @@ class Safety:
             error = found[0] if (found := _ERROR_CLASS.match(error)) else None
         return replace(run, url=run.url and clean_urls(run.url), error=error and mask_credentials(error))
 
-    def _observed(self, observed: Observed, deadline: Deadline) -> Observed:
-        read = [(script, False) for script in observed.scripts if script.found]
-        if unread := [script for script in observed.scripts if not script.found]:
-            wait([begin(lambda: self._read_all(unread, deadline, read))], deadline.remaining)
+    def _observed(self, observed: Observed, deadline: Deadline, describe: Describe | None) -> Observed:
+        unread = [script for script in observed.scripts if not script.found]
+        read: list[Observed] = []
+        if unread:
+            wait([begin(lambda: self._read_all(unread, deadline, describe, read))], deadline.remaining)
         # The thread may still be at work.
         read = read.copy()
-        if len(read) < len(observed.scripts):
-            log.warning("Some SQL gives no lineage, since it could not be read in time")
+        if len(read) < len(unread):
+            read.append(
+                Observed(is_cut_off=True, gaps=("some SQL gives no lineage, since it could not be read in time",))
+            )
+        observed = sum(read, replace(observed, scripts=tuple(script for script in observed.scripts if script.found)))
         columns = [
             Column(bare_uri(one.upstream), one.upstream_column, bare_uri(one.downstream), one.downstream_column)
             for one in observed.columns[:MAX_COLUMN_EDGES]
@@ -66,31 +67,27 @@ class Safety:
             inlets=tuple(map(bare_uri, observed.inlets)),
             outlets=tuple(map(bare_uri, observed.outlets)),
             columns=tuple(columns),
-            scripts=tuple(script for script, _ in read),
-            is_cut_off=observed.is_cut_off or len(read) < len(observed.scripts) or any(cut for _, cut in read),
+            checks=tuple(map(self._check, observed.checks)),
+            rows={bare_uri(reference): count for reference, count in observed.rows.items()},
+            gaps=tuple(map(self._hide, observed.gaps[:_MAX_GAPS])),
         )
 
-    def _read_all(self, scripts: list[Script], deadline: Deadline, read: list[tuple[Script, bool]]) -> None:
-        # The parser gives up columns at about this time, and then needs as long again to find the tables.
-        seconds = min(_PARSE_SECONDS, deadline.remaining * 0.4) / len(scripts)
-        tables = columns = 0
-        for script in scripts:
+    def _read_all(
+        self, scripts: list[Script], deadline: Deadline, describe: Describe | None, read: list[Observed]
+    ) -> None:
+        # Only a task that ran SQL pays for the parser.
+        from airflow_provider_metahub.lineage.script_reading import ScriptReading
+
+        for one in ScriptReading(self._reader, deadline, describe).read_all(scripts):
             with contained("reading a task's SQL"):
-                parsed = self._reader.parse(script, script.statements, seconds)
-                found = self._reader.found(script, parsed)
-                tables += len({*found.inputs, *found.outputs, *found.effects})
-                columns += len(found.columns)
-                is_too_wide = tables > MAX_PARSED_TABLES
-                if is_too_wide:
-                    log.warning("Some SQL gives no lineage, since it names over %d tables", MAX_PARSED_TABLES)
-                    found = Found()
-                elif columns > MAX_COLUMN_EDGES:
-                    found = replace(found, columns=(), wanted_schemas=())
-                for problem in () if found.wanted_schemas else parsed.problems:
-                    log.info("The lineage of this SQL is incomplete: %s", problem)
-                read.append(
-                    (self._shown(replace(script, found=found, parsed=parsed)), parsed.is_cut_off or is_too_wide)
-                )
+                script = self._shown(replace(one.script, checks=tuple(map(self._check, one.script.checks))))
+                read.append(Observed(scripts=(script,), columns=one.columns, is_cut_off=one.is_cut_off, gaps=one.gaps))
+
+    def _check(self, check: Check) -> Check:
+        if check.dbt_test:
+            return check
+        name, description = (text and self._hide(clean_urls(text)) for text in (check.name, check.description))
+        return replace(check, name=name, description=description, dataset=check.dataset and bare_uri(check.dataset))
 
     def _shown(self, script: Script) -> Script:
         is_reread = script.found and script.found.wanted_schemas

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, Json, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, Json, SecretStr
 
 from airflow_provider_metahub.config import AllowDenyPattern, Config
 from airflow_provider_metahub.model import urns
@@ -12,6 +12,14 @@ from airflow_provider_metahub.transport import EmitMode
 DEFAULT_CONN_ID = "metahub_default"
 
 Environment = Annotated[str, AfterValidator(urns.known_environment)]
+
+
+def _include(spec: object) -> object:
+    """A spec of DataHub's S3 source may be pasted whole. Only its `include` names datasets."""
+    return spec.get("include") if isinstance(spec, dict) else spec
+
+
+PathSpec = Annotated[str, BeforeValidator(_include), Field(pattern=r"^(\w+://|/)", max_length=1_000)]
 
 
 class DatasetNaming(Config):
@@ -34,6 +42,9 @@ class Settings(Config):
     platform_instance: str | None = None
     env: Environment | None = None
     dataset_naming: Json[dict[str, DatasetNaming]] = {}
+    path_specs: Json[tuple[PathSpec, ...]] = ()
+    fold_partitions: bool = False
+    dbt_platform_instance: str | None = None
     dag_filter_str: Json[AllowDenyPattern] = AllowDenyPattern()
     dataset_pattern: Json[AllowDenyPattern] = AllowDenyPattern()
     capture_ownership_info: bool = True
@@ -41,6 +52,8 @@ class Settings(Config):
     capture_tags_info: bool = True
     capture_executions: bool = True
     capture_airflow_assets: bool = True
+    capture_cursors: bool = False
+    ask_database: bool = True
     capture_sql: Literal["redacted", "full", "none"] = "redacted"
     capture_errors: Literal["class", "message"] = "class"
     edge_expiry_days: float = Field(default=45, gt=0, allow_inf_nan=False)

@@ -6,7 +6,13 @@ Each platform is named as its DataHub ingestion source names it by default.
 import re
 from pathlib import PureWindowsPath
 
-from airflow_provider_metahub.model.urns import escape, make_dataset_urn
+from airflow_provider_metahub.model.urns import (
+    escape,
+    make_data_flow_urn,
+    make_data_job_urn_with_flow,
+    make_dataset_urn,
+    make_guid,
+)
 
 _PLATFORM_ALIASES = {
     "awsathena": "athena",
@@ -69,6 +75,20 @@ def table_urn(
         parts = [escape(part).lower() for part in parts]
         platform_instance = platform_instance and escape(platform_instance).lower()
     return make_dataset_urn(platform, ".".join(parts), env=env, platform_instance=platform_instance)
+
+
+def procedures_urn(platform: str, database: str | None, schema: str | None, env: str, instance: str | None) -> str:
+    """The flow whose jobs are the stored procedures of a schema."""
+    return make_data_flow_urn(
+        platform, ".".join(_name_parts(platform, database, schema, "stored_procedures")), env, instance
+    )
+
+
+def procedure_urn(flow: str, name: str, arguments: str | None) -> str:
+    """`arguments` is the signature, as the database prints it."""
+    return make_data_job_urn_with_flow(
+        flow, f"{name}_{make_guid({'argument_signature': arguments})}" if arguments else name
+    )
 
 
 def is_bigquery_shard(table: str) -> bool:

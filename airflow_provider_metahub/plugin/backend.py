@@ -3,6 +3,7 @@
 from typing import Any
 
 from airflow_provider_metahub._compat.lineage_backend import LineageBackend
+from airflow_provider_metahub.lineage.capture import journal
 from airflow_provider_metahub.lineage.guards import contained
 
 
@@ -11,6 +12,11 @@ class MetahubLineageBackend(LineageBackend):
 
     With `[metahub] enabled`, the listener records everything and this does nothing.
     """
+
+    def __init__(self) -> None:
+        # It hears of no task's start, so `record` and its kin have to find a journal already.
+        if journal.current is None:
+            journal.begin()
 
     def send_lineage(self, operator: Any, inlets: Any = None, outlets: Any = None, context: Any = None) -> None:
         with contained("recording lineage"):
@@ -22,3 +28,4 @@ class MetahubLineageBackend(LineageBackend):
             settings = read_settings()
             if not settings.enabled and settings.dag_filter_str.allowed(operator.dag_id):
                 TaskAttempt(settings, ReportBuilder(settings), context["ti"]).end("success", context=context)
+                journal.begin()

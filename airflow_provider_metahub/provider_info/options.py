@@ -48,6 +48,18 @@ OPTIONS: dict[str, dict[str, object]] = {
         "the datasets behind a connection id or a URI prefix.",
         example='{{"shop_pg": {{"platform_instance": "eu"}}, "s3://scratch": {{"env": "DEV"}}}}',
     ),
+    "path_specs": _option(
+        "string",
+        "A JSON list of path specs, as DataHub's S3, GCS and Azure sources take them. All files under a ``table`` "
+        "folder are one dataset.",
+        example='["s3://lake/raw/{{table}}/**"]',
+    ),
+    "fold_partitions": _option(
+        "boolean", "Make one dataset of the files and tables whose names differ only in a partition or a date.", "False"
+    ),
+    "dbt_platform_instance": _option(
+        "string", "The ``platform_instance`` of your dbt recipe, so that its assertions and ours are the same."
+    ),
     "dag_filter_str": _shared(
         "string", "JSON with ``allow`` and ``deny`` patterns for DAG ids.", "every DAG", '{{"deny": ["tmp_.*"]}}'
     ),
@@ -62,6 +74,16 @@ OPTIONS: dict[str, dict[str, object]] = {
     "capture_tags_info": _shared("boolean", "Record DAG tags on DAGs and tasks.", "true"),
     "capture_executions": _shared("boolean", "Record DAG runs, task runs and dataset updates.", "true"),
     "capture_airflow_assets": _shared("boolean", "Take lineage from Airflow Assets.", "true"),
+    "capture_cursors": _option(
+        "boolean",
+        "Take lineage from the cursors of a hook's ``get_conn()`` and from DuckDB, by wrapping their methods.",
+        "False",
+    ),
+    "ask_database": _option(
+        "boolean",
+        "Ask a task's database for its search path, and for the columns of tables that the catalog does not have.",
+        "True",
+    ),
     "capture_sql": _option(
         "string",
         "How a task's SQL is recorded: ``redacted`` has no literal's value and no comment, ``full`` masks only what "
@@ -78,7 +100,7 @@ OPTIONS: dict[str, dict[str, object]] = {
     ),
     "materialize_iolets": _shared("boolean", "Create the datasets that lineage names in the catalog.", "true"),
     "enable_datajob_lineage": _shared("boolean", "Record the edges of tasks.", "true"),
-    "enable_extractors": _shared("boolean", "Take lineage from SQL and from what hooks report.", "true"),
+    "enable_extractors": _shared("boolean", "Take lineage from SQL, dbt, checks and what hooks report.", "true"),
     "datajob_url_link": _shared("string", "The Airflow page a task links to: ``tasks`` or ``grid``.", "``tasks``"),
     "openlineage_facets": _option(
         "boolean",

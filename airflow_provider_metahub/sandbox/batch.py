@@ -14,6 +14,7 @@ from airflow_provider_metahub.sandbox.changes import (
 from airflow_provider_metahub.sandbox.defaults import default_aspects
 from airflow_provider_metahub.sandbox.patching import PatchError, apply_patch
 from airflow_provider_metahub.sandbox.relationships import LINEAGE_ASPECTS
+from airflow_provider_metahub.sandbox.siblings import siblings_after
 from airflow_provider_metahub.sandbox.store import Json, LogEntry, Store, Stored, entity_type_of, now_ms
 
 ACTOR = "urn:li:corpuser:datahub"
@@ -67,6 +68,10 @@ class Batch:
             self.create_entity(urn, first.metadata)
         for key, aspect in self._after.items():
             self._save(*key, self._before[key], aspect)
+        for key in self._after:
+            for urn, siblings in siblings_after(self._store, *key).items():
+                self.create_entity(urn, metadata := system_metadata(None))
+                self._save(urn, "siblings", None, _next_version(None, siblings, metadata)._replace(generated=True))
 
     def create_entity(self, urn: str, metadata: Json) -> None:
         """Store the key and the default aspects of a new entity, but for those that the batch holds."""

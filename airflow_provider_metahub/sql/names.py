@@ -25,6 +25,14 @@ class Word(NamedTuple):
 Name = tuple[Word, ...]
 
 
+class Place(NamedTuple):
+    """The parts of a name as the database stores them. One that is not known is None."""
+
+    database: str | None
+    schema: str | None
+    table: str
+
+
 class Location(NamedTuple):
     """A path in an object store, named as DataHub's sources for those stores name it."""
 
@@ -46,11 +54,14 @@ def checked_name(name: Name) -> Name:
     return name
 
 
-def location_of(uri: str) -> Location | None:
-    """None for stages and for files local to the database server, which have no name in the catalog."""
+def location_of(uri: str, dialect: str = "") -> Location | None:
+    """None for stages and for files local to a database server, which have no name in the catalog."""
     match = _URI.match(uri)
     if not match:
-        return None
+        # DuckDB runs within its caller. A relative path does not say which file it is.
+        is_callers = dialect == "duckdb" and uri.startswith("/") and not uri.startswith("/dev/")
+        path = uri.partition("*")[0].rpartition("/")[0] if "*" in uri else uri
+        return Location("file", path.rstrip("/")) if is_callers and path.rstrip("/") else None
     path = match[2].rpartition("/")[0] if uri[match.end() :].startswith("*") else match[2]
     return Location(_STORES[match[1].lower()], path.strip("/")) if path.strip("/") else None
 

@@ -7,6 +7,7 @@ from airflow_provider_metahub.sql.names import Location, Name, Word
 
 # A node of sqlglot's syntax tree. Its base class changed name between the versions that we support.
 Node: TypeAlias = Any
+PROCEDURE_PROBLEM = "it runs a procedure or dynamic SQL, whose tables cannot be seen"
 # What happens to the rows of a table.
 Effect = Literal["CREATE", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "DROP"]
 
@@ -86,6 +87,20 @@ class Use:
 
 
 @dataclass(frozen=True)
+class Call:
+    name: Name
+    arguments: int
+
+
+@dataclass(frozen=True)
+class Attach:
+    """DuckDB's name for another database. None stands for one that is not a file of its own."""
+
+    alias: str
+    database: str | None
+
+
+@dataclass(frozen=True)
 class Declare:
     variables: tuple[str, ...]
 
@@ -98,7 +113,7 @@ class Problem:
     is_limit: bool = False
 
 
-Step = Run | Create | Transfer | Change | Drop | Rename | Swap | Use | Declare | Problem
+Step = Run | Create | Transfer | Change | Drop | Rename | Swap | Use | Call | Attach | Declare | Problem
 
 
 @dataclass(frozen=True)

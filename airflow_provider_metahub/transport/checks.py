@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 ASSERTIONS_PER_PAGE = 200
 _LOSSES = {"DROP": "dropped", "TRUNCATE": "emptied"}
 
-_STATUS = "query status($urn: String!) { dataset(urn: $urn) { status { removed } } }"
 _PRIVILEGES = "query privileges($urn: String!) { dataset(urn: $urn) { privileges { canViewDatasetOperations } } }"
 # The server sorts by the time of the change, so the first is the latest, in whatever order they were reported.
 _LAST_CHANGE = """
@@ -91,7 +90,7 @@ class Check(Config):
         window_ms = max(0, int((time.time() - self.time_delta.total_seconds()) * 1000))
         datasets = {urn: _Dataset(client, urn, deadline) for urn in self.urn}
         reasons = {
-            urn: "is soft-deleted" if dataset.is_removed() else self._obstacle(dataset, window_ms)
+            urn: "is soft-deleted" if dataset.is_removed else self._obstacle(dataset, window_ms)
             for urn, dataset in datasets.items()
         }
         return [f"{urn} {reason}" for urn, reason in reasons.items() if reason]
@@ -133,8 +132,9 @@ class AssertionCheck(Check):
         change = dataset.last_change({}) if self.check_last_assertion_time else None
         changed_ms = change.time_ms if change else None
         results = dict(dataset.latest_results(changed_ms or window_ms))
-        if bad := [f"{urn} ({result})" for urn, result in results.items() if result in ("FAILURE", "ERROR")]:
-            return f"has assertions that did not pass: {', '.join(bad)}"
+        if bad := [urn for urn, result in results.items() if result in ("FAILURE", "ERROR")]:
+            named = (f"{name} ({results[urn]})" for urn, name in dataset.names_of(bad).items())
+            return f"has assertions that did not pass: {', '.join(named)}"
         if "SUCCESS" in results.values():
             return None
         start = f"its last change at {_shown(changed_ms)}" if changed_ms else _shown(window_ms)
@@ -151,41 +151,64 @@ class _Change(NamedTuple):
 
 
 class _Dataset:
+    """With its siblings, which DataHub shows as one: a warehouse's table has the operations, and dbt's the tests."""
+
     def __init__(self, client: MetahubClient, urn: str, deadline: Deadline | None) -> None:
         self._client = client
         self._urn = urn
         self._deadline = deadline
-
-    def is_removed(self) -> bool:
-        return bool((self._read("status", _STATUS) or {}).get("removed"))
+        stored = client.get_versioned({urn: ("status", "siblings")}, deadline)
+        own = {name: aspect.value for (_, name), aspect in stored.items()}
+        self.is_removed = bool(own.get("status", {}).get("removed"))
+        siblings = [one for one in own.get("siblings", {}).get("siblings", ()) if one != urn]
+        states = client.get_versioned(dict.fromkeys(siblings, ("status",)), deadline)
+        removed = {sibling for (sibling, _), status in states.items() if status.value.get("removed")}
+        self._urns = [urn, *(one for one in siblings if one not in removed)]
 
     def last_change(self, fields: Mapping[str, str], since_ms: int | None = None) -> _Change | None:
         """Of the operations that have these fields and were reported since then."""
-        wanted = {"and": equal(fields)} if fields else None
-        if found := self._read("operations", _LAST_CHANGE, since=since_ms, filter=wanted):
-            kind, custom = found[0]["operationType"], found[0]["customOperationType"]
-            return _Change(int(found[0]["lastUpdatedTimestamp"]), kind, _LOSSES.get(custom) or _LOSSES.get(kind))
-        # A token that may not see operations gets none, and no error.
-        if not (self._read("privileges", _PRIVILEGES) or {}).get("canViewDatasetOperations"):
-            raise RejectedError(
-                f"the token lacks VIEW_DATASET_OPERATIONS, so it cannot see when {self._urn} changed", 403
-            )
-        return None
+        changes = (self._last_change_of(urn, fields, since_ms) for urn in self._urns)
+        return max(filter(None, changes), key=lambda change: change.time_ms, default=None)
 
     def latest_results(self, since_ms: int) -> Iterator[tuple[str, str | None]]:
         """The URN and the newest result of each assertion that has run since then."""
-        start, total = 0, 1
-        while start < total:
-            page = self._read("assertions", _ASSERTIONS, start=start, count=ASSERTIONS_PER_PAGE, since=since_ms) or {}
-            for assertion in page.get("assertions", ()):
-                for run in (assertion["runEvents"] or {}).get("runEvents", ()):
-                    yield assertion["urn"], (run["result"] or {}).get("type")
-            # A page is short of the deleted assertions that it spans.
-            start, total = start + ASSERTIONS_PER_PAGE, page.get("total", 0)
+        for urn in self._urns:
+            start, total = 0, 1
+            while start < total:
+                page = self._read(
+                    urn, "assertions", _ASSERTIONS, start=start, count=ASSERTIONS_PER_PAGE, since=since_ms
+                )
+                for assertion in (page or {}).get("assertions", ()):
+                    for run in (assertion["runEvents"] or {}).get("runEvents", ()):
+                        yield assertion["urn"], (run["result"] or {}).get("type")
+                # A page is short of the deleted assertions that it spans.
+                start, total = start + ASSERTIONS_PER_PAGE, (page or {}).get("total", 0)
 
-    def _read(self, field: str, query: str, **variables: Any) -> Any:
-        dataset = self._client.graphql(query, {"urn": self._urn, **variables}, self._deadline)["dataset"]
+    def names_of(self, assertions: list[str]) -> dict[str, str]:
+        stored = self._client.get_versioned(dict.fromkeys(assertions, ("assertionInfo",)), self._deadline)
+        names = {urn: _name_in(info.value) for (urn, _), info in stored.items()}
+        return {urn: f"{names[urn]!r} {urn}" if names.get(urn) else urn for urn in assertions}
+
+    def _last_change_of(self, urn: str, fields: Mapping[str, str], since_ms: int | None) -> _Change | None:
+        wanted = {"and": equal(fields)} if fields else None
+        if found := self._read(urn, "operations", _LAST_CHANGE, since=since_ms, filter=wanted):
+            kind, custom = found[0]["operationType"], found[0]["customOperationType"]
+            return _Change(int(found[0]["lastUpdatedTimestamp"]), kind, _LOSSES.get(custom) or _LOSSES.get(kind))
+        # A token that may not see operations gets none, and no error.
+        if not (self._read(urn, "privileges", _PRIVILEGES) or {}).get("canViewDatasetOperations"):
+            raise RejectedError(f"the token lacks VIEW_DATASET_OPERATIONS, so it cannot see when {urn} changed", 403)
+        return None
+
+    def _read(self, urn: str, field: str, query: str, **variables: Any) -> Any:
+        dataset = self._client.graphql(query, {"urn": urn, **variables}, self._deadline)["dataset"]
         return dataset and dataset[field]
+
+
+def _name_in(info: Mapping[str, Any]) -> str | None:
+    """DataHub's dbt connector describes only a test that somebody has named."""
+    parts = (info.get("customAssertion") or {}, info.get("datasetAssertion") or {})
+    test = info.get("customProperties", {}).get("dbt_unique_id", "").split(".")[2:3]
+    return next(filter(None, [info.get("description"), *(part.get("nativeType") for part in parts), *test]), None)
 
 
 def _shown(time_ms: int) -> str:

@@ -128,7 +128,8 @@ class World:
                 scheduler.stop(seconds)
 
     def send_from_task(self, report, seconds=PATIENT_SECONDS):
-        return TaskSender(self.settings, self).send(report, seconds, Budget(PATIENT_SECONDS * 5))
+        self.sent = TaskSender(self.settings, self).send(report, seconds, Budget(PATIENT_SECONDS * 5))
+        return self.sent.is_delivered
 
     def spool(self, *reports, conn_id="metahub_default"):
         catalogs = Catalogs(self.settings, self)

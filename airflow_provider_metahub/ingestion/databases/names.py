@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from airflow_provider_metahub.ingestion.databases.options import DatabaseConfig
 from airflow_provider_metahub.model import urns
-from airflow_provider_metahub.model.tables import table_urn
+from airflow_provider_metahub.model.tables import procedure_urn, procedures_urn, table_urn
 
 _OUTSIDE_ESCAPES = re.compile(r"(%2C|%E2%90%9F)|[^%]+")
 
@@ -66,12 +66,10 @@ class Names:
         return urns.make_container_urn(**{"instance": self.config.env, **self.container_key(schema)})
 
     def procedure_flow(self, schema: str) -> str:
-        flow = self.dotted(schema, "stored_procedures")
-        return urns.make_data_flow_urn(self.platform, flow, self.config.env, self.config.platform_instance)
+        return procedures_urn(self.platform, self.prefix, schema, self.config.env, self.config.platform_instance)
 
     def procedure(self, schema: str, name: str, arguments: str | None) -> str:
-        job = f"{name}_{urns.make_guid({'argument_signature': arguments})}" if arguments else name
-        return urns.make_data_job_urn_with_flow(self.procedure_flow(schema), job)
+        return procedure_urn(self.procedure_flow(schema), name, arguments)
 
     def _dataset(self, schema: str, name: str, lowercase: bool | None) -> str:
         instance, env = self.config.platform_instance, self.config.env

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from airflow_provider_metahub.ingestion.databases.catalog import Database, Table
 from airflow_provider_metahub.ingestion.databases.names import Names
 from airflow_provider_metahub.model.urns import make_schema_field_urn
 from airflow_provider_metahub.sql import ColumnEdge, SqlLineage, parse_lineage
+from airflow_provider_metahub.sql.analysis.session import Called
+from airflow_provider_metahub.sql.lineage import questions_of
 from airflow_provider_metahub.sql.platforms import rules_of
 
 _PROBLEMS_SHOWN = 3
@@ -25,6 +27,7 @@ class Flow(NamedTuple):
     #: For each schemaField URN that is written, those that it is made from.
     columns: dict[str, list[str]]
     problems: list[str]
+    calls: Sequence[Called]
 
 
 def incomplete(problems: list[str]) -> str:
@@ -75,12 +78,11 @@ class Parser(Mapping[str, Mapping[str, str]]):
 
     def _parse(self, sql: str, path: list[str]) -> SqlLineage:
         names = self._names
-        quoted = ", ".join('"{}"'.format(each.replace('"', '""')) for each in path)
         return parse_lineage(
-            [f"SET search_path TO {quoted}", sql] if len(path) > 1 else sql,
+            sql,
             names.platform,
             default_db=names.default_database,
-            default_schema=path[0],
+            default_schema=path,
             platform_instance=names.config.platform_instance,
             env=names.config.env,
             schemas=self,
@@ -93,7 +95,8 @@ class Parser(Mapping[str, Mapping[str, str]]):
             if written and (read := self._field(edge.upstream, edge.upstream_column)):
                 columns[written].add(read)
         inputs, outputs = (sorted(set(map(self.known_as, urns))) for urns in (found.inputs, found.outputs))
-        return Flow(inputs, outputs, {field: sorted(read) for field, read in columns.items()}, found.problems)
+        edges_by_field = {field: sorted(read) for field, read in columns.items()}
+        return Flow(inputs, outputs, edges_by_field, found.problems, questions_of(found).calls)
 
     def _field(self, urn: str, name: str) -> str | None:
         """None for what is not a column of a known table, such as a variable or a system column."""

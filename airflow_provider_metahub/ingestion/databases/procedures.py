@@ -1,6 +1,5 @@
 """Stored procedures, as jobs in one flow for each schema."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,13 +11,7 @@ from airflow_provider_metahub.ingestion.databases.views import column_edges
 from airflow_provider_metahub.ingestion.reporting.source_report import SourceReport
 from airflow_provider_metahub.model import Proposal, aspects
 from airflow_provider_metahub.model.records import Aspect
-
-_NAME = r'"[^"]++"|`[^`]++`|[\w$]++'
-# Texts and comments are matched only so that a CALL inside them is passed over.
-_CALL = re.compile(
-    rf"""'[^']*+'|--.*+|(?s:/\*.*?(?:\*/|\Z))|\bCALL\s++(?:(?:{_NAME})\.)??(?:({_NAME})\.)?({_NAME})\s*+(?:[(;]|\Z)""",
-    re.IGNORECASE,
-)
+from airflow_provider_metahub.sql.names import Place
 
 
 class Procedures:
@@ -46,11 +39,10 @@ class Procedures:
 
     def _lineage(self, procedure: Procedure, script: str) -> Iterator[Aspect]:
         flow = self._parser.script(script, procedure.search_path)
-        calls = [(schema.strip('"`'), name.strip('"`')) for schema, name in _CALL.findall(script) if name]
-        called = dict.fromkeys(urn for call in calls for urn in self._called(procedure, *call))
+        called = dict.fromkeys(urn for call in flow.calls for urn in self._called(procedure, call.places))
         # The parser takes parameters for unknown columns, and cannot look into a call.
         problems = [problem for problem in flow.problems if "is in none of the tables" not in problem]
-        if len(problems) > len(calls):
+        if len(problems) > len(flow.calls):
             where = self._names.dotted(procedure.schema, procedure.name)
             self._report.warn(where, incomplete(problems))
         if flow.inputs or flow.outputs or called:
@@ -61,9 +53,10 @@ class Procedures:
                 fineGrainedLineages=column_edges(flow.columns),
             )
 
-    def _called(self, caller: Procedure, schema: str, name: str) -> list[str]:
+    def _called(self, caller: Procedure, places: list[Place]) -> list[str]:
         """Every overload of the name, since choosing one would take the types of the arguments."""
-        for place in [schema] if schema else caller.search_path:
-            if urns := self._overloads.get((place.lower(), name.lower())):
+        for _, schema, name in places:
+            if urns := self._overloads.get(((schema or "").lower(), name.lower())):
                 return urns
-        return [self._names.procedure(schema or caller.schema, name, None)]
+        _, schema, name = places[0]
+        return [self._names.procedure(schema if schema and len(places) == 1 else caller.schema, name, None)]

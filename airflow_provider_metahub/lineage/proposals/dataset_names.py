@@ -7,7 +7,9 @@ from functools import cache
 from urllib.parse import unquote
 
 from airflow_provider_metahub.errors import InvalidRecordError
-from airflow_provider_metahub.lineage.entities import DATASET_PREFIX, parse_dataset
+from airflow_provider_metahub.lineage.entities import DATASET_PREFIX, DBT_PREFIX, parse_dataset
+from airflow_provider_metahub.lineage.proposals.stable_names import StableNames
+from airflow_provider_metahub.lineage.report import Script
 from airflow_provider_metahub.lineage.settings import DatasetNaming, Settings
 from airflow_provider_metahub.model.tables import canonical_platform, table_urn
 from airflow_provider_metahub.model.urns import Urn, make_dataset_urn, validate_urn
@@ -45,6 +47,8 @@ class DatasetNamer:
         self._settings = settings
         self._locate = locate
         self._prefixes = cache(self._find_prefixes)
+        instances = [rule.platform_instance for rule in settings.dataset_naming.values() if rule.platform_instance]
+        self._stable = StableNames(map(_spec_place, settings.path_specs), instances, folds=settings.fold_partitions)
 
     def locate_connections(self) -> None:
         """Look up now, on this thread, the connections that naming may need."""
@@ -56,6 +60,13 @@ class DatasetNamer:
             return _NO_RULE
         return rules.get(conn_id) or self._rule_at(self._locate(conn_id) or "")
 
+    def rule_of(self, script: Script) -> DatasetNaming:
+        if script.conn_id or not self._settings.dataset_naming:
+            return self.rule_for(script.conn_id)
+        if script.address and not script.address.startswith("dbt://"):
+            return self._rule_at(script.address)
+        return self._rule_without_server(script.address or "", script.platform, script.database)
+
     def env_of(self, rule: DatasetNaming) -> str:
         return rule.env or self._settings.dataset_env
 
@@ -65,7 +76,7 @@ class DatasetNamer:
 
     def urn(self, reference: str) -> str | None:
         try:
-            urn = self._name(reference)
+            urn = self._stable.folded(self._name(reference))
             validate_urn(urn)
         except (InvalidRecordError, ValueError) as error:
             log.warning("Leaving an inlet or outlet out of lineage: %s", error)
@@ -101,11 +112,11 @@ class DatasetNamer:
         if reference.startswith(DATASET_PREFIX):
             dataset = parse_dataset(reference)
             return make_dataset_urn(dataset.platform, dataset.name, dataset.env or env, dataset.platform_instance)
+        if reference.startswith(DBT_PREFIX):
+            project, platform, *parts = map(unquote, reference.removeprefix(DBT_PREFIX).split("/"))
+            return self.table(platform, parts, self._rule_without_server(f"dbt://{project}", platform, parts[0]))
         if uri := _URI.match(reference):
-            platform = _platform(uri["scheme"])
-            # Azure's URIs have the container where others have a user, and the account as the host.
-            host = uri["user"] if platform == "abs" and uri["user"] and "." in uri["host"] else uri["host"]
-            return self._name_uri(platform, host, uri["path"], self._rule_at(reference))
+            return self._name_uri(_platform(uri["scheme"]), _store_of(uri), uri["path"], self._rule_at(reference))
         return make_dataset_urn("airflow", reference, env)
 
     def _name_uri(self, platform: str, host: str, path: str, rule: DatasetNaming) -> str:
@@ -126,6 +137,16 @@ class DatasetNamer:
         address = _address(uri)
         return next((rule for prefix, rule in self._prefixes() if address.startswith(prefix)), _NO_RULE)
 
+    def _rule_without_server(self, address: str, platform: str, database: str | None) -> DatasetNaming:
+        """dbt does not say which server it ran on, so a rule for a database of that name and platform counts."""
+        if (rule := self._rule_at(address)) is not _NO_RULE or not self._settings.dataset_naming:
+            return rule
+        scheme, end = f"{canonical_platform(platform)}://", f"/{database}/".lower()
+        rules = (
+            rule for prefix, rule in self._prefixes() if prefix.startswith(scheme) and prefix.lower().endswith(end)
+        )
+        return next(rules, None) or self._rule_at(scheme)
+
     def _find_prefixes(self) -> list[tuple[str, DatasetNaming]]:
         """Longest first. A connection's rule covers its own database before it covers the rest of its server."""
         found = []
@@ -141,6 +162,21 @@ class DatasetNamer:
 def _platform(scheme: str) -> str:
     scheme = scheme.lower().partition("+")[0]
     return canonical_platform(_SCHEMES.get(scheme, scheme))
+
+
+def _store_of(uri: re.Match[str]) -> str:
+    """Azure's URIs have the container where others have a user. Airflow's `abfs` paths have a connection id there."""
+    is_azures = "." in uri["host"] or uri["scheme"].lower().startswith("wasb")
+    return uri["user"] if _platform(uri["scheme"]) == "abs" and uri["user"] and is_azures else uri["host"]
+
+
+def _spec_place(spec: str) -> tuple[str, str]:
+    """The platform of a path spec, and its pattern for the names of datasets."""
+    if not (uri := _URI.match(spec)) or uri["scheme"] == "file":
+        return "file", spec.removeprefix("file://")
+    if uri["host"].endswith(".core.windows.net") and not uri["user"]:
+        return "abs", uri["path"].lstrip("/")
+    return _platform(uri["scheme"]), _store_of(uri) + uri["path"]
 
 
 def _address(uri: str) -> str:

@@ -53,6 +53,17 @@ class Edges:
         """Set the tasks that come before this one in its DAG."""
         self._set("dag", {(JOBS, urn) for urn in upstream_jobs})
 
+    def wait_for(self, jobs: Iterable[str]) -> None:
+        """Set the tasks of another DAG or group that this sensor waits for."""
+        self._set("sensor", {(JOBS, urn) for urn in jobs})
+
+    def set_trigger(self, job: str, *, is_triggered: bool) -> None:
+        """Say whether that task of another DAG triggers the DAG that this one begins."""
+        if is_triggered:
+            self._add({(JOBS, job)} - self._edges.keys(), {_ORIGIN: "trigger"})
+        else:
+            self._remove({(JOBS, job)} & self._of_origin("trigger"))
+
     def declare(self) -> bool:
         """Set the inlets and outlets of the DAG file, which stand until the task first succeeds.
 
@@ -71,7 +82,7 @@ class Edges:
         self.history, self._has_succeeded = self.history.with_run(stamp), True
         keys = _keys(self._lineage)
         self._remove(self._of_origin("declared") - keys)
-        theirs = {key for key, edge in self._edges.items() if _origin(edge) in (None, "dag")}
+        theirs = {key for key, edge in self._edges.items() if _origin(edge) not in ("run", "declared")}
         newer = {key for key in keys - theirs if key not in self._seen or self._seen[key] < stamp}
         run = {_RUN_ID: self._writes.report.run_id, _RUN_TIME: str(stamp.run_time_ms), _ATTEMPT: str(stamp.attempt)}
         self._add(newer, {_ORIGIN: "run", **run, _DEFINITION: stamp.definition})

@@ -8,7 +8,7 @@ from contextlib import suppress
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.lineage.proposals.owners_and_tags import write_owners, write_tags
 from airflow_provider_metahub.lineage.proposals.writes import RUN_PREFIX, Json, Writes, present
-from airflow_provider_metahub.lineage.report import Task
+from airflow_provider_metahub.lineage.report import Report, Task
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.model.urns import make_data_platform_urn, make_dataplatform_instance_urn
 
@@ -16,7 +16,10 @@ _SHARED = ("status", "globalTags", "ownership", "browsePathsV2", "dataPlatformIn
 FLOW_ASPECTS = ("dataFlowInfo", *_SHARED)
 JOB_ASPECTS = ("dataJobInfo", *_SHARED)
 # A flow's properties name its tasks. The search index takes a property only up to 32 KB, so a long list has several.
-_TASK_IDS, _CHARACTERS_EACH = "task_ids", 7_000
+_TASK_IDS, _TRIGGERS, _CHARACTERS_EACH = "task_ids", "triggered_tasks", 7_000
+
+# A task of this DAG, the DAG that it triggers, and one of the tasks that this begins with.
+Trigger = tuple[str, str, str]
 
 
 class FlowAndJobs:
@@ -30,6 +33,7 @@ class FlowAndJobs:
         self._dag = writes.report.dag
         self._flow = settings.flow_urn(self._dag.dag_id)
         self._recorded = recorded_tasks(writes.value(self._flow, "dataFlowInfo"))
+        self._triggers = triggers_of(writes.report, writes.value(self._flow, "dataFlowInfo"))
         self._outdated = self._recorded is not None and writes.has_newer(self._flow, "dataFlowInfo")
 
     def write_flow(self) -> None:
@@ -90,7 +94,8 @@ class FlowAndJobs:
 
     def _flow_info(self, task_ids: set[str] | None) -> Json:
         dag = self._dag
-        tasks = {} if task_ids is None else _task_properties(task_ids)
+        tasks = {} if task_ids is None else _listing(_TASK_IDS, task_ids)
+        tasks |= _listing(_TRIGGERS, set(map(">".join, self._triggers))) if self._triggers else {}
         return present(
             name=dag.name or dag.dag_id,
             description=dag.description,
@@ -114,14 +119,32 @@ class FlowAndJobs:
 
 def recorded_tasks(flow_info: Json) -> set[str] | None:
     """The task ids that the scheduler last wrote, if it has."""
+    return _listed(_TASK_IDS, flow_info)
+
+
+def recorded_triggers(flow_info: Json) -> set[Trigger]:
+    """The edges to other DAGs that the scheduler last wrote. They are stored there, and this is how they are found."""
+    parts = (text.split(">") for text in _listed(_TRIGGERS, flow_info) or ())
+    return {(one[0], one[1], one[2]) for one in parts if len(one) == 3}
+
+
+def triggers_of(report: Report, flow_info: Json) -> set[Trigger]:
+    """What the report knows, and otherwise what was recorded."""
+    recorded = recorded_triggers(flow_info)
+    if not report.whole_dag:
+        return recorded
+    unknown = {task.task_id for task in report.tasks if task.triggered is None}
+    stated = {(task.task_id, *target) for task in report.tasks for target in task.triggered or ()}
+    return stated | {trigger for trigger in recorded if trigger[0] in unknown}
+
+
+def _listed(name: str, flow_info: Json) -> set[str] | None:
     lists = [
-        text
-        for name, text in flow_info.get("customProperties", {}).items()
-        if re.fullmatch(rf"{_TASK_IDS}(_\d+)?", name)
+        text for key, text in flow_info.get("customProperties", {}).items() if re.fullmatch(rf"{name}(_\d+)?", key)
     ]
     return set(" ".join(lists).split()) if lists else None
 
 
-def _task_properties(task_ids: set[str]) -> dict[str, str]:
-    lines = textwrap.wrap(" ".join(sorted(task_ids)), _CHARACTERS_EACH, break_on_hyphens=False) or [""]
-    return {f"{_TASK_IDS}_{number}" if number > 1 else _TASK_IDS: line for number, line in enumerate(lines, 1)}
+def _listing(name: str, words: set[str]) -> dict[str, str]:
+    lines = textwrap.wrap(" ".join(sorted(words)), _CHARACTERS_EACH, break_on_hyphens=False) or [""]
+    return {f"{name}_{number}" if number > 1 else name: line for number, line in enumerate(lines, 1)}

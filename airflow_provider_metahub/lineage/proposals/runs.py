@@ -26,6 +26,7 @@ RESULTS = {
     "removed": "SKIPPED",
 }
 _EVENT = "dataProcessInstanceRunEvent"
+_MAX_GAP_CHARACTERS = 1_000
 
 
 class _News(NamedTuple):
@@ -34,27 +35,28 @@ class _News(NamedTuple):
     properties: bool
     start: bool
     end: bool
-    error: bool = False
+    details: bool = False
 
 
 def run_urn(settings: Settings, report: Report, run: Run) -> str:
     return settings.run_urn(report.dag.dag_id, report.run_id, run.task_id, run.map_index)
 
 
-def write_run(writes: Writes, settings: Settings, run: Run) -> None:
+def write_run(writes: Writes, settings: Settings, run: Run, lineage: Lineage) -> None:
     report, urn = writes.report, run_urn(settings, writes.report, run)
     run = _with_first_start(run, writes.value(urn, PROPERTIES))
-    news = _guess_news(report, run) if writes.blind else _news(writes, urn, run)
+    details = _details(report, run, lineage)
+    news = _guess_news(report, run) if writes.blind else _news(writes, urn, run, details)
     if news.properties or not writes.blind:
         writes.put(urn, RELATIONSHIPS, _relationships(settings, report, run))
     if news.properties:
         # An attempt that is not the last one may reach an unreadable catalog after its successor.
         write = writes.refresh if writes.blind and run.state in ("running", "up_for_retry") else writes.replace
         left_out = "".join(f"-no-{name}" for name in ("start", "end") if not getattr(news, name))
-        write(urn, PROPERTIES, _properties(report, run), left_out)
-    elif news.error:
+        write(urn, PROPERTIES, _properties(report, run, details), left_out)
+    elif news.details:
         known = writes.value(urn, PROPERTIES)
-        writes.amend(urn, PROPERTIES, known | {"customProperties": known["customProperties"] | {"error": run.error}})
+        writes.amend(urn, PROPERTIES, known | {"customProperties": details | known["customProperties"]})
     elif not any(news):
         writes.superseded += 1
     if news.start and run.started_ms is not None:
@@ -66,25 +68,33 @@ def write_run(writes: Writes, settings: Settings, run: Run) -> None:
 
 
 def write_datasets(writes: Writes, settings: Settings, lineage: Lineage) -> None:
-    """Record what an attempt read and, only after success, what it updated."""
+    """Record what an attempt read, and what it is known to have changed."""
     report = writes.report
     urn = run_urn(settings, report, report.runs[0])
     if inputs := list(filter(is_dataset, lineage.inputs)):
         writes.refresh(urn, "dataProcessInstanceInput", {"inputs": inputs})
-    if not report.is_task_success:
-        return
-    if lineage.outputs:
+    if lineage.outputs and report.is_task_success:
         writes.refresh(urn, "dataProcessInstanceOutput", {"outputs": list(lineage.outputs)})
-    operation = {
-        "sourceType": "DATA_PROCESS",
-        "actor": ACTOR,
-        "lastUpdatedTimestamp": report.time_ms,
-        "customProperties": {"dag_id": report.dag.dag_id, "task_id": report.tasks[0].task_id, "run_id": report.run_id},
-    }
-    for dataset, effect in lineage.effects.items():
-        # DataHub has no type for emptying a table.
-        kind = {"operationType": "DELETE", "customOperationType": effect} if effect == "TRUNCATE" else {}
-        writes.event(dataset, "operation", report.time_ms, urn, {"operationType": effect, **kind, **operation})
+    source = {"dag_id": report.dag.dag_id, "task_id": report.tasks[0].task_id, "run_id": report.run_id}
+    for change in (one for one in lineage.changes if report.is_task_success or one.time_ms):
+        operation = present(
+            # DataHub has no type for emptying a table.
+            operationType="DELETE" if change.effect == "TRUNCATE" else change.effect,
+            customOperationType=change.effect if change.effect == "TRUNCATE" else None,
+            sourceType="DATA_PROCESS",
+            actor=ACTOR,
+            lastUpdatedTimestamp=change.time_ms or report.time_ms,
+            numAffectedRows=change.rows,
+            customProperties=source,
+        )
+        writes.event(change.dataset, "operation", report.time_ms, urn, operation)
+
+
+def _details(report: Report, run: Run, lineage: Lineage) -> Json:
+    """What only the task's own process knows. `metahub coverage` reads the last two."""
+    sources = report.observed.sources if report.observed else ()
+    gaps = "\n".join(lineage.gaps)[:_MAX_GAP_CHARACTERS]
+    return present(error=run.error, lineage_sources=", ".join(sources) or None, lineage_gaps=gaps or None)
 
 
 def _with_first_start(run: Run, stored: Json) -> Run:
@@ -94,7 +104,7 @@ def _with_first_start(run: Run, stored: Json) -> Run:
     return structs.replace(run, started_ms=min(run.started_ms, stored["created"]["time"]))
 
 
-def _news(writes: Writes, urn: str, run: Run) -> _News:
+def _news(writes: Writes, urn: str, run: Run, details: Json) -> _News:
     known = writes.value(urn, PROPERTIES).get("customProperties", {})
     attempt, state = int(known.get("try_number", 0)), known.get("state")
     if (left_out := writes.own_note(urn, PROPERTIES)) is not None:
@@ -109,8 +119,8 @@ def _news(writes: Writes, urn: str, run: Run) -> _News:
     corrects = writes.report.source == "airflow" and state != run.state and not writes.has_newer(urn, PROPERTIES)
     ends = state == "running" or corrects
     was_overruled = state != run.state and writes.has_newer(urn, PROPERTIES)
-    explains = state == run.state and run.error is not None and "error" not in known
-    return _News(properties=ends, start=False, end=ends or was_overruled, error=explains)
+    explains = state == run.state and not details.keys() <= known.keys()
+    return _News(properties=ends, start=False, end=ends or was_overruled, details=explains)
 
 
 def _guess_news(report: Report, run: Run) -> _News:
@@ -132,7 +142,7 @@ def _relationships(settings: Settings, report: Report, run: Run) -> Json:
     }
 
 
-def _properties(report: Report, run: Run) -> Json:
+def _properties(report: Report, run: Run, details: Json) -> Json:
     index = str(run.map_index) if run.map_index >= 0 else None
     return present(
         name="_".join(filter(None, [report.dag.dag_id, run.task_id, report.run_id, index])),
@@ -146,7 +156,7 @@ def _properties(report: Report, run: Run) -> Json:
             map_index=index,
             try_number=str(run.attempt),
             state=run.state,
-            error=run.error,
+            **details,
         ),
     )
 

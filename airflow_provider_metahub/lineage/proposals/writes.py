@@ -91,6 +91,10 @@ class Writes:
             )
         )
 
+    def define(self, urn: str, aspect: str, value: Json) -> None:
+        """Write, without having read it, an aspect that is ours alone and the same whenever it is written."""
+        self._upsert(urn, aspect, value, self._metadata, guarded=False)
+
     def mention(self, urn: str, key_aspect: str, key: Json) -> None:
         """Make an entity exist, without restoring one that was soft-deleted."""
         if (urn, key_aspect) not in self.results:
@@ -118,9 +122,9 @@ class Writes:
             if result:
                 self.results[urn, aspect] = StoredAspect(result, self.metadata(urn, aspect))
 
-    def event(self, urn: str, aspect: str, time_ms: int, message_id: str, value: Json) -> None:
+    def event(self, urn: str, aspect: str, time_ms: int, message_id: str | None, value: Json) -> None:
         """Add a timeseries value. The server stores one per time and message id, however often it is sent."""
-        value = {"timestampMillis": time_ms, "messageId": message_id, **value}
+        value = present(timestampMillis=time_ms, messageId=message_id, **value)
         self.events.append(Proposal.from_json(urn, aspect, value, system_metadata=self._metadata))
 
     def _noted(self, note: str) -> Json:

@@ -13,10 +13,10 @@ def place_of(proposal: Proposal) -> Place:
     return proposal.urn, proposal.aspect_name
 
 
-def wanted_by(plans: Iterable[Plan]) -> dict[str, set[str]]:
+def wanted_by(plans: Iterable[Plan], stored: Stored) -> dict[str, set[str]]:
     wanted: dict[str, set[str]] = {}
     for plan in plans:
-        for urn, aspects in plan.wanted().items():
+        for urn, aspects in plan.wanted(stored).items():
             wanted.setdefault(urn, set()).update(aspects)
     return wanted
 

@@ -10,6 +10,7 @@ from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import MetahubError, RejectedError, UnavailableError
 from airflow_provider_metahub.lineage.guards import begin
 from airflow_provider_metahub.lineage.proposals.plan import Plan
+from airflow_provider_metahub.lineage.proposals.script_lineage import Schemas, schemas_in
 from airflow_provider_metahub.lineage.proposals.writes import VERSION_HEADER, Writes
 from airflow_provider_metahub.lineage.sending.batch import Batch, Place, place_of, wanted_by
 from airflow_provider_metahub.model import Proposal
@@ -91,12 +92,23 @@ class CatalogWriter(Closing):
             tried |= guards
         raise UnavailableError("others kept changing the same aspects")
 
+    def read_schemas(self, urns: Sequence[str], deadline: Deadline) -> Schemas:
+        self._client = self._client or self._open_client()
+        stored = self._client.get_versioned(dict.fromkeys(urns, ("schemaMetadata",)), deadline) if self._client else {}
+        return schemas_in([urn for urn, _ in stored], lambda *place: stored[place].value)
+
     def _read(self, plans: Sequence[Plan], deadline: Deadline) -> dict[Place, StoredAspect] | None:
         """None over Kafka, for a token that may only write, and for a server too old for the route."""
         self._client = self._client or self._open_client()
         if self._client is None:
             return None
-        read = partial(self._client.get_versioned, wanted_by(plans), Deadline(deadline.remaining, max_attempts=1))
+        client, once, first = self._client, Deadline(deadline.remaining, max_attempts=1), wanted_by(plans, {})
+
+        def read() -> dict[Place, StoredAspect]:
+            stored = client.get_versioned(first, once)
+            more = {urn: names for urn, names in wanted_by(plans, stored).items() if urn not in first}
+            return stored | client.get_versioned(more, once)
+
         with suppress(RejectedError):
             return read()
         # Writing unseen does less, so it is only for a catalog that takes a write and still refuses the read.

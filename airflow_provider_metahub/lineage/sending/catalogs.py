@@ -75,7 +75,7 @@ class Catalogs:
         self, conn_id: str, reports: Sequence[Report], *, late: bool, may_retry: bool = False
     ) -> list[Outcome]:
         """From a thread that can wait."""
-        began, seconds = time.time(), _PATIENCE_PER_ITEM_SECONDS * sum(len(one.tasks + one.runs) for one in reports)
+        began, seconds = time.time(), _PATIENCE_PER_ITEM_SECONDS * sum(one.size for one in reports)
         plans = list(map(self.plan, reports))
         deadline = Deadline(RETRYING_SECONDS + seconds) if may_retry else Deadline(PATIENCE_SECONDS + seconds, 1)
         with self.find(conn_id).open() as writer:

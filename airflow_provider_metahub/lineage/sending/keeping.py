@@ -17,8 +17,8 @@ def put(catalogs: Catalogs, conn_id: str, report: Report, deadline: Deadline) ->
     return within(deadline.remaining, "writing to the outbox", lambda: catalogs.outbox().put(conn_id, report))
 
 
-def keep(catalogs: Catalogs, conn_id: str, report: Report, reason: object, deadline: Deadline) -> None:
-    """If the outbox cannot take it, the report is dropped, and counted."""
+def keep(catalogs: Catalogs, conn_id: str, report: Report, reason: object, deadline: Deadline) -> bool:
+    """False if the outbox cannot take it. Then the report is dropped, and counted."""
     try:
         put(catalogs, conn_id, report, deadline)
     except MetahubError as error:
@@ -28,8 +28,9 @@ def keep(catalogs: Catalogs, conn_id: str, report: Report, reason: object, deadl
             dropped = within(deadline.remaining, "counting it", lambda: catalogs.outbox().count_drop())
             so_far = f"; it has dropped {dropped:,} so far"
         log.error("%s, and is dropped: %s%s", _unsent(conn_id, report, reason), error, so_far)
-    else:
-        tell_of_kept(catalogs, conn_id, report, reason)
+        return False
+    tell_of_kept(catalogs, conn_id, report, reason)
+    return True
 
 
 def tell_of_kept(catalogs: Catalogs, conn_id: str, report: Report, reason: object) -> None:

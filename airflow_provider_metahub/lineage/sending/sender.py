@@ -1,13 +1,16 @@
 """Takes a task's reports to every connection at once, and keeps them in the outbox for those that it did not reach."""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.lineage.budget import Budget
 from airflow_provider_metahub.lineage.guards import begin, result_of, within
 from airflow_provider_metahub.lineage.proposals.plan import Plan
+from airflow_provider_metahub.lineage.proposals.script_lineage import Schemas
 from airflow_provider_metahub.lineage.report import Report
 from airflow_provider_metahub.lineage.sending import keeping
 from airflow_provider_metahub.lineage.sending.catalogs import Catalogs, Runtime
@@ -17,6 +20,20 @@ from airflow_provider_metahub.transport import Deadline
 from airflow_provider_metahub.transport.retries import is_outage
 
 _LAST_WORD_SECONDS = 0.05
+_DESCRIBING_SHARE = 0.25
+DELIVERED, KEPT, DROPPED = "delivered to", "left in the outbox for", "dropped for"
+
+
+class Sent(NamedTuple):
+    """What became of a report, by connection, and how long the catalogs took."""
+
+    fates: dict[str, str]
+    seconds: float
+    plan: Callable[[], Plan]
+
+    @property
+    def is_delivered(self) -> bool:
+        return set(self.fates.values()) == {DELIVERED}
 
 
 class TaskSender:
@@ -27,24 +44,45 @@ class TaskSender:
         self._catalogs = Catalogs(settings, runtime)
         # A task's start has little time, so a catalog that missed it gets the chance of its end.
         self._tried: set[str] = set()
+        self._describing_seconds = 0.0
 
-    def send(self, report: Report, seconds: float, budget: Budget) -> tuple[bool, float]:
-        """Wait at most this long for the catalogs. Tells whether all took the report, and how long they took."""
-        report = self._catalogs.made_safe(report, budget.parsing)
-        conn_ids, unsent, spared, spent = self._conn_ids, Unsent(), [], 0.0
+    def send(self, report: Report, seconds: float, budget: Budget) -> Sent:
+        """Wait at most this long for the catalogs."""
+        self._describing_seconds = 0.0
+        report = self._catalogs.made_safe(report, budget.parsing, partial(self._describe, seconds * _DESCRIBING_SHARE))
+        conn_ids, unsent, spared, spent = self._conn_ids, Unsent(), [], self._describing_seconds
         with unsent.noting(*conn_ids):
             unsent |= within(budget.sending.remaining, "looking up its connection", self._find)
         for conn_id in conn_ids:
             if conn_id not in unsent and self._spares(conn_id, report, budget):
                 spared.append(conn_id)
+        plan = cache(partial(self._catalogs.plan, report))
         if due := [one for one in conn_ids if one not in unsent and one not in spared]:
             began = time.monotonic()
             with unsent.noting(*due):
-                unsent |= self._send(due, self._catalogs.plan(report), Deadline(seconds, 1, within=budget.sending))
-            spent = time.monotonic() - began
-        for conn_id, reason in unsent.items():
-            keeping.keep(self._catalogs, conn_id, report, reason, budget.keeping)
-        return not (unsent or spared), spent
+                unsent |= self._send(due, plan(), Deadline(seconds - spent, 1, within=budget.sending))
+            spent += time.monotonic() - began
+        kept = {
+            one: keeping.keep(self._catalogs, one, report, reason, budget.keeping) for one, reason in unsent.items()
+        }
+        fates = {
+            one: DELIVERED if one not in (*unsent, *spared) else KEPT if kept.get(one, True) else DROPPED
+            for one in conn_ids
+        }
+        return Sent(fates, spent, plan)
+
+    def _describe(self, seconds: float, urns: Sequence[str]) -> Schemas:
+        """Nothing unless there is one catalog, and that answers at once."""
+        (conn_id, *others), began = self._conn_ids, time.monotonic()
+        try:
+            if not others and (conn_id in self._tried or not self._catalogs.pause(conn_id).holds()):
+                with self._catalogs.find(conn_id).open() as writer:
+                    return writer.read_schemas(urns, Deadline(seconds, 1))
+        except MetahubError:
+            return {}
+        finally:
+            self._describing_seconds += time.monotonic() - began
+        return {}
 
     def _find(self) -> Unsent:
         not_found = Unsent()

@@ -24,9 +24,10 @@ def extract(task: EndedTask) -> Observed:
 
     def references(side: str) -> tuple[str, ...]:
         tables = [f"bigquery:///{table_name(table, operator)}" for table in _listed(step, f"{side}Table")]
-        return (*tables, *map(_folder, _listed(step, f"{side}Uri")))
+        return (*tables, *map(folder_of, _listed(step, f"{side}Uri")))
 
-    return Observed(inlets=references("source"), outlets=references("destination"))
+    sources = ("the operator's arguments",) if step else ()
+    return Observed(inlets=references("source"), outlets=references("destination"), sources=sources)
 
 
 def _listed(step: Mapping[str, Any], key: str) -> list[Any]:
@@ -34,6 +35,6 @@ def _listed(step: Mapping[str, Any], key: str) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _folder(uri: str) -> str:
+def folder_of(uri: str) -> str:
     """Files named with a wildcard are one dataset: the folder above it."""
     return uri.partition("*")[0].rpartition("/")[0] if "*" in uri else uri

@@ -8,17 +8,26 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from airflow_provider_metahub.plugin.extraction.iolets import references
 
 _MAX_PARTS, _MAX_DEPTH = 20_000, 12
+# The quote ends a name, as it is written into the digest.
+_WORDS = ("bash_command", "dbt", "duckdb", "get_conn'", "subprocess")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 # A mapped task has its arguments in these.
 _OTHER_FIELDS = ("python_callable", "hook_params", "partial_kwargs", "expand_input", "op_kwargs_expand_input")
 
 
-def definition_of(task: Any) -> str:
+class Definition(NamedTuple):
+    """`words` are those of a few that hint at what the task does, and that it has."""
+
+    digest: str
+    words: frozenset[str]
+
+
+def definition_of(task: Any) -> Definition:
     """Of the task as its DAG file has it, before templates are rendered."""
     kind = getattr(task, "operator_class", type(task))
     conn_ids = [name for name in getattr(task, "__dict__", ()) if name.endswith("conn_id")]
@@ -30,10 +39,9 @@ def definition_of(task: Any) -> str:
     templates = repr(datasets if fields["python_callable"] else [datasets, fields])
     params = task.params.dump() if hasattr(task.params, "dump") else task.params
     whole = [kind, fields, {name: params[name] for name in params if _names_param(templates, name)}, *datasets]
-    digest = hashlib.sha256()
-    for part in islice(_Describer().parts(whole, _MAX_DEPTH), _MAX_PARTS):
-        digest.update(part.encode(errors="replace") + b"\0")
-    return digest.hexdigest()[:16]
+    text = "\0".join(islice(_Describer().parts(whole, _MAX_DEPTH), _MAX_PARTS)).encode(errors="replace")
+    lower = text.lower()
+    return Definition(hashlib.sha256(text).hexdigest()[:16], frozenset(one for one in _WORDS if one.encode() in lower))
 
 
 def _names_param(templates: str, name: str) -> bool:

@@ -1,29 +1,24 @@
 """What a source of lineage is given, and what it returns."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from airflow_provider_metahub.lineage.capture.journal import Journal
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.settings import Settings
 
 
-class Reported(NamedTuple):
-    """The entries of Airflow's collector that hooks made in this attempt. `is_cut_off` says that there may be more."""
-
-    inputs: Sequence[Any] = ()
-    outputs: Sequence[Any] = ()
-    sql: Sequence[Any] = ()
-    is_cut_off: bool = False
-
-
 class EndedTask(NamedTuple):
-    """`context` is given only by 2.11's backend."""
+    """`state` is Airflow's word for how it ended. `context` is given only by 2.11's backend."""
 
     task_instance: Any
     settings: Settings
-    succeeded: bool
+    state: str
     context: Any
-    from_hooks: Reported
+    journal: Journal
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state == "success"
 
 
 class Extractor(Protocol):

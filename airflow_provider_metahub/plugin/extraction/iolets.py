@@ -1,25 +1,25 @@
 """A task's inlets and outlets, in whatever form a DAG gives them, as the references that reports hold."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
 from airflow_provider_metahub._compat.assets import (
     asset_kind,
+    outlet_extras,
     scheduling_assets,
     uri_of_ref,
     uris_read_through,
     uris_written_through,
 )
-from airflow_provider_metahub.lineage.entities import DATASET_PREFIX, Dataset, Urn
+from airflow_provider_metahub.lineage.entities import reference_of
 from airflow_provider_metahub.lineage.guards import contained
 from airflow_provider_metahub.lineage.report import Observed
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin.extraction.dbt import replaces_cosmos
 from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, as_declared
 
-# Other text is a task id on 2.11, or the scheduler's spelling of an object that it does not know.
-_REFERENCE = re.compile(rf"urn:li:|{DATASET_PREFIX}|[A-Za-z][\w+.-]*://")
+_ROW_COUNTS = ("row_count", "rows", "num_rows", "rowcount")
 
 
 def extract(task: EndedTask) -> Observed:
@@ -37,14 +37,28 @@ def extract(task: EndedTask) -> Observed:
     context = cache(task.task_instance.get_template_context)
     written = partial(uris_written_through, task_instance=task.task_instance, context=task.context)
     inlets = tuple(resolved([*inlets_of(operator), *texts], uris_read_through))
-    outlets = tuple(resolved(operator.outlets if task.succeeded else (), written))
-    return Observed(inlets=inlets, outlets=outlets, is_cut_off=bool(failures))
+    own = [
+        one for one in operator.outlets if task.succeeded and not (asset_kind(one) == "alias" and replaces_cosmos(task))
+    ]
+    outlets, rows = tuple(resolved(own, written)), {}
+    with contained("reading the row counts of outlets"):
+        extras = outlet_extras(task.task_instance, task.context) if any(map(asset_kind, own)) else []
+        rows = {uri: count for uri, extra in extras if (count := _row_count(extra)) is not None}
+    return Observed(
+        inlets=inlets,
+        outlets=outlets,
+        rows=rows,
+        is_cut_off=bool(failures),
+        sources=("inlets and outlets",) if inlets or outlets else (),
+        gaps=("an inlet or outlet that could not be read",) if failures else (),
+    )
 
 
 def unrendered(task: Any, settings: Settings) -> Observed:
     """What needs no lookup, for when `extract` has not finished."""
     known = partial(declared, with_assets=settings.capture_airflow_assets)
-    return Observed(inlets=known(inlets_of(task)), outlets=known(task.outlets), is_cut_off=True)
+    inlets, outlets = known(inlets_of(task)), known(task.outlets)
+    return Observed(inlets=inlets, outlets=outlets, is_cut_off=True, sources=("inlets and outlets",))
 
 
 def inlets_of(task: Any) -> list[Any]:
@@ -79,17 +93,12 @@ def _resolved(item: Any, task: EndedTask, context: Callable[[], Any], behind: Ca
 def _text(item: Any) -> str | None:
     if kind := asset_kind(item):
         return getattr(item, "uri", None) if kind != "alias" else None
-    if isinstance(item, str):
-        return item if _REFERENCE.match(item) else None
-    if isinstance(item, Dataset | Urn):
-        return str(item)
-    # The official plugin's entities have `urn`, and Airflow's own `File` has `url`.
-    if isinstance(text := getattr(item, "urn", None) or getattr(item, "url", None), str):
-        return f"file://{text}" if text.startswith("/") else text
-    if type(item).__name__ == "Table" and hasattr(item, "cluster"):
-        server = item.cluster if "://" in item.cluster else f"{item.cluster}://"
-        return f"{server}/{item.database}.{item.name}"
-    return None
+    return reference_of(item)
+
+
+def _row_count(extra: Any) -> int | None:
+    counts = (extra.get(name) for name in _ROW_COUNTS) if isinstance(extra, dict) else ()
+    return next((count for count in counts if type(count) is int and 0 <= count < 2**63), None)
 
 
 def _is_template(text: str) -> bool:

@@ -2,18 +2,20 @@
 
 from typing import Any
 
+from airflow_provider_metahub.lineage.entities import Dataset
 from airflow_provider_metahub.lineage.guards import contained, within
 from airflow_provider_metahub.lineage.report import Column, Observed
+from airflow_provider_metahub.plugin.extraction.dbt import replaces_cosmos
 from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
 
 def extract(task: EndedTask) -> Observed:
     """The operator may run queries, take any time or fail, and none of that costs the task its other lineage."""
-    if not task.succeeded:
+    if not task.succeeded or replaces_cosmos(task):
         return Observed()
     with contained("reading the operator's OpenLineage facets"):
         return within(task.settings.timeout_seconds, "the operator", lambda: _from_facets(task.task_instance))
-    return Observed(is_cut_off=True)
+    return Observed(is_cut_off=True, gaps=("the operator's OpenLineage facets, which failed or took too long",))
 
 
 def _from_facets(task_instance: Any) -> Observed:
@@ -32,9 +34,19 @@ def _from_facets(task_instance: Any) -> Observed:
         for source in field.inputFields
     ]
     inlets, outlets = tuple(map(_reference, lineage.inputs)), tuple(map(_reference, lineage.outputs))
-    return Observed(inlets=inlets, outlets=outlets, columns=tuple(columns))
+    sources = ("OpenLineage facets",) if inlets or outlets else ()
+    return Observed(inlets=inlets, outlets=outlets, columns=tuple(columns), sources=sources)
 
 
 def _reference(dataset: Any) -> str:
-    namespace = dataset.namespace if "://" in dataset.namespace else f"{dataset.namespace}://"
-    return f"{namespace}/{dataset.name.lstrip('/')}"
+    """By OpenLineage's naming rules."""
+    namespace, name = dataset.namespace, dataset.name.lstrip("/")
+    if namespace.startswith("arn:"):
+        service, region = f"{namespace}::".split(":")[2:4]
+        parts = name.removeprefix("table/").split("/")
+        names = {"glue": ".".join(parts).lower(), "dynamodb": ".".join([region, *parts])}
+        return str(Dataset(service, names.get(service, name)))
+    if namespace.startswith("abfs") and "@" in namespace and "." not in namespace:
+        # Before the @ is the container here, and a connection id in an Asset.
+        namespace += ".dfs.core.windows.net"
+    return f"{namespace if '://' in namespace else f'{namespace}://'}/{name}"

@@ -16,6 +16,7 @@ from airflow_provider_metahub.lineage.sending.background import Pending
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.extractor import as_declared
 from airflow_provider_metahub.plugin.extraction.iolets import declared, inlets_of
+from airflow_provider_metahub.plugin.extraction.other_dags import Links, links_in
 from airflow_provider_metahub.plugin.masking import error_text
 
 _TASK_PROPERTIES = ("trigger_rule", "retries", "pool", "queue")
@@ -57,7 +58,12 @@ class ReportBuilder:
         finish = partial(self._begin(dag_run, runs), source="airflow")
         if dag is None:
             return partial(finish, dag=Dag(dag_id=dag_run.dag_id))
-        return lambda: finish(dag=self._dag(dag), tasks=tuple(map(self._task, dag.tasks)), whole_dag=True)
+        run_id = dag_run.run_id
+        return lambda: finish(dag=self._dag(dag), tasks=self._linked_tasks(dag, run_id), whole_dag=True)
+
+    def _linked_tasks(self, dag: Any, run_id: str) -> tuple[Task, ...]:
+        links = links_in(dag, run_id)
+        return tuple(structs.replace(self._task(one), **links.get(one.task_id, Links())._asdict()) for one in dag.tasks)
 
     def _begin(self, dag_run: Any, runs: list[Run]) -> Callable[..., Report]:
         dag_id, run_id, time_ms = dag_run.dag_id, dag_run.run_id, _now_ms()

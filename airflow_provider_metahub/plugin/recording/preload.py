@@ -12,6 +12,7 @@ from airflow_provider_metahub.lineage.proposals.writes import Writes
 from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Script, Task
 from airflow_provider_metahub.lineage.safety import Safety
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.plugin.extraction.custom import load_installed
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime
 from airflow_provider_metahub.transport import Deadline, MetahubRestEmitter
 
@@ -35,6 +36,7 @@ def preload_task_path(settings: Settings, *, with_sql: bool) -> None:
     reader = ScriptReader(namer := DatasetNamer(settings))
     report = Safety(settings, reader, str).made_safe(report, Deadline(_SQL_SECONDS))
     Plan(report, settings, namer, reader).fill(Writes(report, {}))
+    load_installed()
     MetahubRestEmitter("http://localhost").close()
     # Sockets load this on their first connection.
     codecs.lookup("idna")

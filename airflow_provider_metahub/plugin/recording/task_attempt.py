@@ -1,5 +1,6 @@
 """One attempt of a task, reported from its own process within one budget of time."""
 
+import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import wait
@@ -15,9 +16,12 @@ from airflow_provider_metahub.lineage.budget import Budget
 from airflow_provider_metahub.lineage.guards import begin, within
 from airflow_provider_metahub.lineage.sending.sender import TaskSender
 from airflow_provider_metahub.lineage.settings import Settings
+from airflow_provider_metahub.lineage.summary import summary_of
 from airflow_provider_metahub.plugin.extraction.collect import Collector
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime, begin_drain, open_outbox, outbox_folder
+
+log = logging.getLogger(__name__)
 
 # The rest of `timeout_seconds` is for giving up and writing to the outbox.
 _WAITING_SHARE, _START_SHARE = 0.85, 0.3
@@ -42,19 +46,24 @@ class TaskAttempt:
                 return
             if not within(_LOOKUP_SECONDS, "a lookup", partial(is_resumed, self.task_instance)):
                 report = self._reports.of_attempt(self.task_instance, "running")
-                _, spent = self._sender.send(report, self._settings.timeout_seconds * _START_SHARE, budget)
-                self._seconds_left -= spent
+                sent = self._sender.send(report, self._settings.timeout_seconds * _START_SHARE, budget)
+                self._seconds_left -= sent.seconds
 
     def end(self, state: str, error: Any = None, context: Any = None, *, ran: bool = True) -> None:
         """`ran` is false where the task never began, or where a person and not the task decided its state."""
         with _timed() as budget:
             observed = None
             if ran:
-                observed = self._collector.collect(budget.extracting, succeeded=state == "success", context=context)
+                observed = self._collector.collect(budget.extracting, state, context)
+            else:
+                self._collector.abandon()
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
-            delivered, spent = self._sender.send(report, self._seconds_left, budget)
-            if delivered and self._has_stranded_entries():
-                seconds = min(self._seconds_left - spent, budget.keeping.remaining)
+            sent = self._sender.send(report, self._seconds_left, budget)
+            if ran:
+                lineage = within(budget.keeping.remaining, "naming the task's datasets", lambda: sent.plan().lineage)
+                log.info("%s", summary_of(sent.plan().report, lineage, sent.fates))
+            if sent.is_delivered and self._has_stranded_entries():
+                seconds = min(self._seconds_left - sent.seconds, budget.keeping.remaining)
                 # An entry that is cut off stays in the outbox.
                 wait([begin(lambda: begin_drain(self._settings).run(seconds / 2))], seconds)
 

@@ -41,6 +41,17 @@ def net_effects(tables: Iterable[Table], last_unseen: int) -> dict[str, Effect |
     return found
 
 
+def changed_rows(tables: Iterable[Table], effects: dict[str, Effect | None]) -> dict[str, int]:
+    """The rows that were written or, if none were, deleted. Only where the driver has counted every such statement."""
+    found = {}
+    for table in (one for one in tables if not (one.transient or one.dropped) and effects.get(one.urn) in _PRECEDENCE):
+        kinds = _PRECEDENCE[-1:] if effects[table.urn] == "DELETE" else _PRECEDENCE[:-1]
+        counts = [count for (_, effect), count in zip(table.effects, table.counts, strict=True) if effect in kinds]
+        if counts and None not in counts:
+            found[table.urn] = sum(filter(None, counts))
+    return found
+
+
 def _net_effect(table: Table, *, replaces: bool) -> tuple[int, Effect | None]:
     if table.effects and table.effects[-1][1] in ("TRUNCATE", "DROP"):
         return table.effects[-1]

@@ -208,6 +208,8 @@ class Table:
     renamed_from: Table | None = None
     writes: list[tuple[int, Relation]] = field(default_factory=list)
     effects: list[tuple[int, Effect]] = field(default_factory=list)
+    # The rows that each of those changed, where the driver has counted them.
+    counts: list[int | None] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.version = Version(self)

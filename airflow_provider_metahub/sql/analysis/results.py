@@ -44,6 +44,13 @@ class Summary:
         may_differ = session.rules.column_case == "insensitive" or session.rules.lateral_aliases
         return session.doubtful | (session.undescribed if self._has_gaps or (may_differ and self.columns) else set())
 
+    @property
+    def result_columns(self) -> list[list[str] | None]:
+        return [
+            None if rows.stars else [one.name or f"_col_{index}" for index, one in enumerate(rows.fields)]
+            for _, rows in self._session.results
+        ]
+
     def _add(self, target: Table | None, statement: int, rows: Relation) -> None:
         """A column gets all of its edges or none. Past the limit, those with the most sources go without."""
         found: set[ColumnEdge] = set()

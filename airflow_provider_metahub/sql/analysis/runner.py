@@ -61,6 +61,10 @@ class Runner:
                     self._rename(session.table(old), new)
             case kinds.Use():
                 session.use(step)
+            case kinds.Call():
+                session.call(step)
+            case kinds.Attach():
+                session.attach(step)
             case kinds.Declare(variables):
                 session.variables.update(name.lower() for name in variables)
             case kinds.Problem():
@@ -68,9 +72,10 @@ class Runner:
                 session.last_unseen = session.statement if step.hides_tables else session.last_unseen
                 session.is_cut_off |= step.is_limit
 
-    def _affect(self, table: Table, effect: Effect | None) -> None:
+    def _affect(self, table: Table, effect: Effect | None, *, is_counted: bool = False) -> None:
         if effect:
             table.effects.append((self._session.statement, effect))
+            table.counts.append(self._row_count if is_counted else None)
 
     def _drop(self, table: Table) -> None:
         self._affect(table, "DROP")
@@ -116,7 +121,7 @@ class Runner:
                 table.write(self._session.statement, relation, replacing=empties(writer))
             # The count is that of the outermost statement alone.
             if self._row_count != 0 or writer is not tree:
-                self._affect(table, effect or effect_of(writer))
+                self._affect(table, effect or effect_of(writer), is_counted=writer is tree and len(found) == 1)
         return rows
 
     def _targets(self, queries: Queries) -> list[tuple[Node, Node, Table]]:
@@ -164,7 +169,8 @@ class Runner:
         return "CREATE" if step.with_data and not step.is_view and (has_filled or not step.if_missing) else None
 
     def _fill_new(self, table: Table, rows: Relation, effect: Effect | None = "CREATE") -> None:
-        self._affect(table, effect)
+        # Only PostgreSQL's and MySQL's drivers count the rows of a new table.
+        self._affect(table, effect, is_counted=self._session.rules.dialect in ("mysql", "postgres"))
         rows = placement.into_new(rows, table)
         table.columns = [item.name if isinstance(item, Field) else None for item in rows.items]
         table.write(self._session.statement, rows)
@@ -185,7 +191,7 @@ class Runner:
                 listed = [self._session.column_name(word) for word in step.columns]
                 rows = placement.into_listed(rows, listed) if listed else placement.into_all(rows, target)
             target.write(self._session.statement, placement.into_same_names(rows, target))
-            self._affect(target, step.effect)
+            self._affect(target, step.effect, is_counted=self._session.rules.dialect == "postgres")
 
     def _endpoint(self, name: Name | Location) -> Table:
         return self._session.file(name) if isinstance(name, Location) else self._session.table(name)

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from airflow_provider_metahub.model.tables import is_bigquery_shard, table_urn
 from airflow_provider_metahub.model.urns import make_dataset_urn
 from airflow_provider_metahub.sql.analysis.relations import Relation, Table
 from airflow_provider_metahub.sql.limits import MAX_PROBLEMS
-from airflow_provider_metahub.sql.names import Location, Name, Word
+from airflow_provider_metahub.sql.names import Location, Name, Place, Word
 from airflow_provider_metahub.sql.platforms import Rules, stored_spelling
-from airflow_provider_metahub.sql.steps import Use
+from airflow_provider_metahub.sql.steps import Attach, Call, Use
 
 Schemas = Mapping[str, Mapping[str, object]]
 
+_MEMORY = "memory"
 _TEMPORARY_SCHEMAS = frozenset({"pg_temp", "temp", "_session", "session", "global_temp"})
 
 
@@ -21,10 +23,19 @@ class Naming:
     platform: str
     rules: Rules
     database: str | None
-    schema: str | None
+    search_path: tuple[str | None, ...]
     platform_instance: str | None
     env: str
     lowercase: bool | None
+    # Tables that the session has before the script begins, and that end with it. In lower case.
+    temporary: frozenset[str] = frozenset()
+
+
+class Called(NamedTuple):
+    """A procedure, at each place where its name may be found."""
+
+    places: list[Place]
+    arguments: int
 
 
 class Session:
@@ -40,10 +51,15 @@ class Session:
         # URNs that the schemas lack, and those among them that would settle which table a name means.
         self.undescribed: set[str] = set()
         self.doubtful: set[str] = set()
+        self.places: dict[str, Place] = {}
+        self.calls: list[Called] = []
+        # Whether a name was placed by the search path with which the session began.
+        self.needs_search_path = False
+        self._attached: dict[str, str] = {}
         self._naming = naming
         self._schemas = schemas
         self._database = naming.database
-        self._search_path = [naming.schema]
+        self._search_path = naming.search_path
         self._current: dict[str, Table] = {}
 
     def report(self, message: str, statement: int | None = None) -> None:
@@ -62,17 +78,27 @@ class Session:
             self._database = self._spelt(step.database)
         if step.database and not step.schemas and self.rules.dialect == "bigquery":
             return
-        default = None if step.database else self._naming.schema
-        self._search_path = [self._spelt(word) for word in step.schemas] or [default]
+        default = (None,) if step.database else self._naming.search_path
+        self._search_path = tuple(map(self._spelt, step.schemas)) or default
+
+    def attach(self, step: Attach) -> None:
+        self._attached[step.alias.lower()] = step.database or _MEMORY
+
+    def call(self, step: Call) -> None:
+        schemas = self._search_path if len(step.name) == 1 else (None,)
+        self.calls.append(Called([self._place(step.name, schema) for schema in schemas], step.arguments))
+        self._note_bare(step.name)
 
     def table(self, name: Name) -> Table:
         """The table that the name means now."""
         if temporary := self._current.get(self._temporary_key(name)):
             return temporary
-        if _is_marked_temporary(name):
+        is_given = len(name) == 1 and name[0].text.lower() in self._naming.temporary
+        if is_given or _is_marked_temporary(name) or self._is_in_memory(name):
             table = self.create(name, temporary=True)
             table.write(self.statement, Relation.unknown(f"temporary table {table.label} was filled elsewhere"))
             return table
+        self._note_bare(name)
         places = [self._urns(name, schema) for schema in (self._search_path if len(name) == 1 else [None])]
         for urns in places:
             if known := self._current.get(self._key(urns[0])):
@@ -87,7 +113,7 @@ class Session:
     def create(self, name: Name, *, temporary: bool = False) -> Table:
         """A new table, in place of any other of that name."""
         in_temp = self.rules.dialect in ("sqlite", "duckdb") and len(name) > 1 and name[-2].text.lower() == "temp"
-        temporary = temporary or in_temp or _is_marked_temporary(name)
+        temporary = temporary or in_temp or _is_marked_temporary(name) or self._is_in_memory(name)
         key = self._temporary_key(name) if temporary else self._key(self._urns(name, self._search_path[0])[0])
         if replaced := self._current.get(key):
             self.drop(replaced)
@@ -95,6 +121,7 @@ class Session:
             table = self._current[key] = Table("", _label(name), temporary=True)
             self.tables.append(table)
         else:
+            self._note_bare(name)
             table = self._add(name, self._urns(name, self._search_path[0]))
         table.created = True
         table.key = key
@@ -134,22 +161,36 @@ class Session:
     def _urns(self, name: Name, default_schema: str | None) -> list[str]:
         """The URN of a name, then the other spellings under which a catalog may hold the same table."""
         naming = self._naming
-        database, schema, table = ["", "", *map(self._spelt, self._three_parts(name))][-3:]
-        if len(name) == 1:
-            is_system = self.rules.dialect in ("postgres", "redshift") and table.startswith("pg_")
-            schema = "pg_catalog" if is_system else default_schema or ""
+        database, schema, table = place = self._place(name, default_schema)
         spellings = [(table, naming.lowercase)]
         if naming.platform == "bigquery" and is_bigquery_shard(table):
             base = table_urn("bigquery", None, None, table).split(",")[1]
             spellings.append((f"{base}_yyyymmdd", naming.lowercase))
         if naming.lowercase is None and self.rules.table_case in ("insensitive", "sensitive"):
             spellings.append((table, True))
-        place = (naming.platform, database or self._database, schema)
-        urns = (
-            table_urn(*place, text, platform_instance=naming.platform_instance, env=naming.env, lowercase=lowercase)
+        parts = (naming.platform, database, schema)
+        urns = [
+            table_urn(*parts, text, platform_instance=naming.platform_instance, env=naming.env, lowercase=lowercase)
             for text, lowercase in spellings
-        )
+        ]
+        self.places.setdefault(urns[0], place)
         return list(dict.fromkeys(urns))
+
+    def _place(self, name: Name, default_schema: str | None) -> Place:
+        database, schema, table = ["", "", *map(self._spelt, self._three_parts(name))][-3:]
+        if len(name) == 1:
+            is_system = self.rules.dialect in ("postgres", "redshift") and table.startswith("pg_")
+            schema = "pg_catalog" if is_system else default_schema or ""
+        elif not database and self.rules.dialect == "duckdb" and schema.lower() in (*self._attached, self._database):
+            database, schema = schema, ""
+        database = database or self._database or ""
+        return Place(self._attached.get(database.lower(), database) or None, schema or None, table)
+
+    def _note_bare(self, name: Name) -> None:
+        self.needs_search_path |= len(name) == 1 and self._search_path is self._naming.search_path
+
+    def _is_in_memory(self, name: Name) -> bool:
+        return self.rules.dialect == "duckdb" and self._place(name, None).database == _MEMORY
 
     def _three_parts(self, name: Name) -> Name:
         """BigQuery's fourth part belongs to the table (INFORMATION_SCHEMA.X); elsewhere the first is a server."""

@@ -56,21 +56,21 @@ def find_references(tree: Node, dialect: str) -> References:
 
 
 def name_of(table: Node, dialect: str) -> Name | Location | None:
-    """What a table node names: None for a function, a stage or a local file."""
+    """What a table node names: None for a function, a stage or a file on the database's server."""
     this = table.this
     if is_dictionary_call(table):
         return _dictionary(table.expressions[0])
     if isinstance(table, exp.TableFromRows):
         return split_name(this.name if this.is_string else "", dialect)
     if dialect == "duckdb" and not table.db and _LOCAL_FILE.fullmatch(table.name):
-        return location_of(table.name)
+        return location_of(table.name, dialect)
     if isinstance(this, exp.Func) and (literal := this.find(exp.Literal, bfs=False)):
         if function_name(this) == "table_changes":
             return split_name(literal.name, dialect)
         if _FILE_READERS.fullmatch(function_name(this)):
-            return location_of(literal.name)
+            return location_of(literal.name, dialect)
     if isinstance(this, exp.Literal) or (table.db.lower() in _FILE_FORMATS and "/" in table.name):
-        return location_of(table.name)
+        return location_of(table.name, dialect)
     if this is not None and (argument := _identifier_argument(this)) is not None:
         return split_name(argument.name if argument.is_string else "", dialect)
     if this is not None and this.key == "semanticview":

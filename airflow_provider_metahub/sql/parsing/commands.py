@@ -1,15 +1,22 @@
 """Reading the statements that manage tables and the session."""
 
+import re
+from pathlib import PurePath
+
 from airflow_provider_metahub.sql.names import Name, Word, split_name
 from airflow_provider_metahub.sql.parsing.create import column_names, is_constraint, read_create, read_query
 from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
 from airflow_provider_metahub.sql.steps import (
+    PROCEDURE_PROBLEM,
+    Attach,
+    Call,
     Change,
     Create,
     Declare,
     Drop,
     Effect,
+    Problem,
     Rename,
     Run,
     Step,
@@ -122,6 +129,22 @@ def read_declare(statement: TokenCursor) -> list[Step]:
     statement.take("OR", "REPLACE")
     statement.take("VARIABLE")
     return [Declare(tuple(item.text() for item in statement.items()))]
+
+
+def read_call(statement: TokenCursor) -> list[Step]:
+    name = statement.name()
+    arguments = statement.group() if statement.peek() == "(" else statement
+    return [Call(name, len(arguments.items())), Problem(PROCEDURE_PROBLEM)]
+
+
+def read_attach(statement: TokenCursor) -> list[Step]:
+    if statement.grammar.dialect != "duckdb" or not (texts := _strings(statement)):
+        return []
+    stem = PurePath(texts[0]).stem
+    is_file = "TYPE" not in statement.words and not re.search(r"[:=]", texts[0].rpartition("://")[2])
+    alias = statement.text() if statement.skip_past("AS") else stem
+    problems = [] if is_file or texts[0] == ":memory:" else [Problem("the tables of an attached server are left out")]
+    return [Attach(alias, stem if is_file else None), *problems]
 
 
 def read_sp_rename(statement: TokenCursor) -> list[Step]:

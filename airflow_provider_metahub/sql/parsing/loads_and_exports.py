@@ -64,8 +64,12 @@ def _endpoint(statement: TokenCursor) -> Name | Location | None:
 
 def _first_location(statement: TokenCursor) -> Location | None:
     pairs = zip(statement.tokens[statement.position :], statement.words[statement.position :], strict=True)
-    after_options = {"MANIFEST", "JSON", "PROGRAM"}
+    after_options, dialect = {"MANIFEST", "JSON", "PROGRAM"}, statement.grammar.dialect
     for index, (token, word) in enumerate(pairs, statement.position):
-        if word == STRING and statement.at(index - 1) not in after_options and (found := location_of(token.text)):
+        if (
+            word == STRING
+            and statement.at(index - 1) not in after_options
+            and (found := location_of(token.text, dialect))
+        ):
             return found
     return None

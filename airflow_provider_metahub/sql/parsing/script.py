@@ -15,11 +15,12 @@ from airflow_provider_metahub.sql.parsing.fallback import outline
 from airflow_provider_metahub.sql.parsing.grammar import Grammar
 from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
 from airflow_provider_metahub.sql.platforms import Rules
-from airflow_provider_metahub.sql.steps import Declare, Effect, Problem, Run, Statement, Step
+from airflow_provider_metahub.sql.steps import PROCEDURE_PROBLEM, Declare, Effect, Problem, Run, Statement, Step
 
 _PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
     "ALTER": commands.read_alter,
+    "ATTACH": commands.read_attach,
     "BULK": loads_and_exports.read_bulk_insert,
     "CACHE": read_create,
     "COPY": loads_and_exports.read_copy,
@@ -39,7 +40,7 @@ _READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
     "UNLOAD": loads_and_exports.read_unload,
 }
 _WITHOUT_LINEAGE = re.compile(
-    "ABORT|ADD|ANALYSE|ANALYZE|ASSERT|ATTACH|BEGIN|BREAK|CHECK|CHECKPOINT|CLOSE|CLUSTER|COLLECT|COMMENT|COMMIT|COMPUTE|"
+    "ABORT|ADD|ANALYSE|ANALYZE|ASSERT|BEGIN|BREAK|CHECK|CHECKPOINT|CLOSE|CLUSTER|COLLECT|COMMENT|COMMIT|COMPUTE|"
     "CONTINUE|DBCC|DEALLOCATE|DESC|DESCRIBE|DETACH|DISCARD|END|EXIT|EXPLAIN|FETCH|FLUSH|GET|GRANT|INSTALL|INVALIDATE|"
     "LEAVE|LET|LIST|LISTEN|LOCK|LS|MSCK|NOTIFY|NULL|OPEN|OPTIMIZE|PRAGMA|PRINT|PUT|RAISE|RAISERROR|REASSIGN|REINDEX|RELEASE|"
     "REMOVE|REPAIR|RETURN|REVOKE|RM|ROLLBACK|SAVE|SAVEPOINT|SECURITY|SHOW|SIGNAL|START|THROW|UNCACHE|UNLOCK|UNSET|UNTIL|VACUUM|"
@@ -162,7 +163,8 @@ class _Reader:
         if verb in ("CALL", "EXEC", "EXECUTE", "PERFORM", "DO"):
             if "SP_RENAME" in statement.words[:4]:
                 return commands.read_sp_rename(statement)
-            raise UnreadableError("it runs a procedure or dynamic SQL, whose tables cannot be seen")
+            is_named = verb == "CALL" or (self._rules.dialect == "tsql" and statement.peek() not in ("(", "@"))
+            return commands.read_call(statement) if is_named else [Problem(PROCEDURE_PROBLEM)]
         if _WITHOUT_LINEAGE.fullmatch(verb.partition(" ")[0]) or verb in _PARSED or statement.at(1) == ":=":
             return []
         if self._declaring:

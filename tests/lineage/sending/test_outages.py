@@ -87,7 +87,7 @@ def test_a_write_between_the_read_and_the_write_of_a_replay_wins(world):
 @pytest.mark.parametrize("fault", ["hang", "trickle"])
 def test_a_server_that_never_finishes_is_given_up(world, fault, caplog):
     with getattr(world.sandbox.faults, fault)():
-        delivered, _ = world.send_from_task(task_end(LOAD), 0.2)
+        delivered = world.send_from_task(task_end(LOAD), 0.2)
 
     assert (delivered, world.waiting()) == (False, 1)
     assert "The end of task daily.load in run run1 was not sent to connection 'metahub_default'" in caplog.text
@@ -257,10 +257,10 @@ def test_when_the_pause_is_over_one_task_tries_and_its_success_ends_the_pause(wo
     with world.sandbox.faults.delay(60, times=1) as held, ThreadPoolExecutor() as pool:
         trying = pool.submit(world.send_from_task, task_end(LOAD, 2))
         world.sandbox.wait_for(lambda: held.hits)
-        meanwhile = world.send_from_task(task_end(LOAD, 3))[0]
+        meanwhile = world.send_from_task(task_end(LOAD, 3))
         held.remove()
 
-    assert (trying.result()[0], meanwhile, world.send_from_task(task_end(LOAD, 4))[0]) == (True, False, True)
+    assert (trying.result(), meanwhile, world.send_from_task(task_end(LOAD, 4))) == (True, False, True)
 
 
 def test_a_task_that_missed_its_start_still_tries_its_end(world):
@@ -268,7 +268,7 @@ def test_a_task_that_missed_its_start_still_tries_its_end(world):
     with world.sandbox.faults.status(503):
         sender.send(task_start(LOAD), 60, Budget(300))
 
-    assert sender.send(task_end(LOAD), 60, Budget(300))[0]
+    assert sender.send(task_end(LOAD), 60, Budget(300))
     assert list(world.pause_folder.iterdir()) == []
 
 
@@ -278,9 +278,9 @@ def test_a_pause_is_for_one_address_and_gives_way_to_a_full_outbox(make_world):
         right, world.servers["metahub_default"] = world.sandbox.url, wrong.url
         world.send_from_task(task_end(LOAD, 1))
     world.servers["metahub_default"] = right
-    assert world.send_from_task(task_end(LOAD, 2))[0]
+    assert world.send_from_task(task_end(LOAD, 2))
 
     with world.sandbox.faults.status(503):
         world.send_from_task(task_end(LOAD, 3))
 
-    assert (world.send_from_task(task_end(LOAD, 4))[0], world.counts["dropped"]) == (True, 0)
+    assert (world.send_from_task(task_end(LOAD, 4)), world.counts["dropped"]) == (True, 0)

@@ -34,7 +34,7 @@ def definitions(source, module="dag_file"):
 
     names = {"__name__": module}
     exec(compile(source, f"/dags/{module}.py", "exec"), names)
-    return {task.task_id: definition_of(task) for task in names["dag"].tasks}
+    return {task.task_id: definition_of(task).digest for task in names["dag"].tasks}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from airflow_provider_metahub.lineage.capture.journal import Journal
+from airflow_provider_metahub.lineage.capture.sites import site_of_hook
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
+from airflow_provider_metahub.lineage.report import Change
 from airflow_provider_metahub.model import Urn, make_dataset_urn
 from tests.lineage.world import lineage_of, settings
 
@@ -33,18 +36,22 @@ def operator(kind, **attributes):
 
 
 def ran(conn_id, sql, **reported):
-    hook = SimpleNamespace(conn_name_attr="my_conn_id", my_conn_id=conn_id)
-    return SimpleNamespace(context=hook, value={"sql": sql, **reported})
+    return SimpleNamespace(conn_name_attr="my_conn_id", my_conn_id=conn_id), {"sql": sql, **reported}
 
 
 def observe(task, *hook_entries, declared=None, is_cut_off=False, **options):
-    from airflow_provider_metahub.plugin.extraction import bigquery, sql
-    from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, Reported
+    from airflow_provider_metahub.plugin.extraction import bigquery, sql, transfers
+    from airflow_provider_metahub.plugin.extraction.extractor import EndedTask
 
+    notes = Journal()
+    notes.statements.is_cut_off = is_cut_off
+    for hook, value in hook_entries:
+        channel = notes.statements.channel(site_of_hook(hook, value.get("default_db")))
+        channel.add(value["sql"], value.get("row_count", -1), "hooks")
     task.dag = SimpleNamespace(task_dict={"t": declared or task})
     task_instance = SimpleNamespace(task=task, task_id="t", map_index=-1)
-    ended = EndedTask(task_instance, settings(**options), True, None, Reported((), (), hook_entries, is_cut_off))
-    return bigquery.extract(ended) + sql.extract(ended)
+    ended = EndedTask(task_instance, settings(ask_database=False, **options), "success", None, notes)
+    return bigquery.extract(ended) + transfers.extract(ended) + sql.extract(ended)
 
 
 def flow(task, *hook_entries, **options):
@@ -140,8 +147,46 @@ def test_hooks_add_only_what_the_operator_does_not_say():
     )
 
 
+@pytest.mark.parametrize(
+    ("kind", "attributes", "expected"),
+    [
+        ("S3ToSqlOperator", {"s3_bucket": "in", "s3_key": "a.csv"}, "s3:in/a.csv > "),
+        ("SqlToS3Operator", {"s3_bucket": None, "s3_key": "s3://out/b.csv"}, " > s3:out/b.csv"),
+        ("GCSToS3Operator", {"gcs_bucket": "in", "prefix": "a/", "dest_s3_key": "s3://out/b/"}, "gcs:in/a > s3:out/b"),
+        (
+            "GCSToBigQueryOperator",
+            {"bucket": "in", "source_objects": ["a/*.csv"], "destination_project_dataset_table": "p:set.b"},
+            "gcs:in/a > bigquery:p.set.b",
+        ),
+        (
+            "BigQueryToGCSOperator",
+            {
+                "source_project_dataset_table": "set.a",
+                "project_id": "p",
+                "destination_cloud_storage_uris": ["gs://o/b"],
+            },
+            "bigquery:p.set.a > gcs:o/b",
+        ),
+        (
+            "MySQLToGCSOperator",
+            {
+                "sql": "SELECT 1 FROM a",
+                "mysql_conn_id": "my",
+                "gcp_conn_id": "google",
+                "bucket": "o",
+                "filename": "b/{}.gz",
+            },
+            "mysql:shop.a > gcs:o/b",
+        ),
+        ("S3KeySensor", {"bucket_name": "in", "s3_key": "a.csv"}, " > "),
+    ],
+)
+def test_transfers_name_their_files_and_tables(kind, attributes, expected):
+    assert flow(operator(kind, **attributes)) == expected
+
+
 def test_an_operator_with_two_connections_is_placed_by_its_hooks():
-    task = operator("GenericTransfer", source_conn_id="my", destination_conn_id="snow", sql="SELECT id FROM a")
+    task = operator("Copy", source_conn_id="my", destination_conn_id="snow", sql="SELECT id FROM a")
     entries = [ran("my", task.sql), ran("snow", "INSERT INTO b VALUES (%s)", default_db="X")]
 
     assert flow(task, *entries) == "mysql:shop.a > snowflake:x.s.b"
@@ -158,7 +203,8 @@ def test_the_hooks_tell_which_of_the_operators_statements_changed_rows():
 
     lineage = lineage_of(observe(task, *entries), DatasetNamer(settings()))
 
-    assert (len(lineage.outputs), lineage.effects) == (2, {make_dataset_urn("mysql", "shop.b"): "DELETE"})
+    assert len(lineage.outputs) == 2
+    assert lineage.changes == (Change(dataset=make_dataset_urn("mysql", "shop.b"), effect="DELETE", rows=7),)
 
 
 @pytest.mark.parametrize(
