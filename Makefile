@@ -1,4 +1,4 @@
-ENVIRONMENTS = dev airflow2 official official-plugin
+ENVIRONMENTS = dev airflow2 official official-plugin pipelines
 PYTHONS = 3.12 3.13
 IN_PARALLEL = --numprocesses 3 --dist loadgroup
 WITH_SERVICES = scripts/with_services.sh

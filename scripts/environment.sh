@@ -60,7 +60,7 @@ for name in "$@"; do
         ;;
     official)
         install .envs/official "acryl-datahub[postgres,mysql,mariadb,sqlalchemy,dbt,datahub-kafka,datahub-rest]==$OFFICIAL" \
-            "acryl-datahub-actions==$OFFICIAL"
+            "acryl-datahub-actions==$OFFICIAL" parse wcmatch
         ;;
     official-plugin)
         install .envs/official-plugin apache-airflow==3.3.2 apache-airflow-providers-postgres \

@@ -17,7 +17,7 @@ def hook_lineage_reader() -> Any:
 def entry_points(group: str) -> list[Any]:
     """From the list that Airflow has made for its plugins, since making one reads the metadata of every package."""
     for home in ("airflow._shared.module_loading", "airflow.utils.entry_points"):
-        if find := getattr(sys.modules.get(home), "entry_points_with_dist", None):
+        if find := getattr(sys.modules.get(home), "__dict__", {}).get("entry_points_with_dist"):
             return [point for point, _ in find(group)]
     return list(metadata.entry_points(group=group))
 

@@ -13,7 +13,10 @@ from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.transport import MetahubClient
 
 COMPLETE, NO_COLUMNS, NO_LINEAGE, NO_DATA = "complete", "no columns", "no lineage", "no data"
-_WITHOUT_DATA = ("EmptyOperator", "DummyOperator", "TriggerDagRunOperator", "ExternalTaskSensor", "ExternalTaskMarker")
+_WITHOUT_DATA = {
+    *("EmptyOperator", "DummyOperator", "TriggerDagRunOperator", "ExternalTaskSensor", "ExternalTaskMarker"),
+    *("AssertionCheckOperator", "AssertionSensor", "OperationCheckOperator", "OperationSensor"),
+}
 _TASKS_PER_QUERY, _RUNS_PER_TASK = 25, 10
 # These sources know tables alone.
 _TABLES_ONLY = {"inlets and outlets", "record", "the operator's arguments"}

@@ -195,3 +195,27 @@ def test_a_delete_takes_an_aspect_or_the_entity_and_may_be_repeated(catalog):
         assert catalog.call("POST", "/entities", {"urn": first}, action="delete").json()["value"]["urn"] == first
         assert catalog.call("DELETE", entity_path(second)).status == 200
         assert (catalog.exists(first), catalog.exists(second)) == (False, False)
+
+
+def test_lineage_between_a_dbt_node_and_its_table_makes_them_siblings(catalog):
+    def upstream(urn):
+        return {
+            "upstreams": [{"dataset": urn, "type": "COPY", "auditStamp": {"time": 0, "actor": "urn:li:corpuser:a"}}]
+        }
+
+    (model, built), (source, read) = ([catalog.dataset(name, one) for one in ("dbt", "postgres")] for name in "ab")
+    for urn in (model, read):
+        catalog.write(urn, "status", {"removed": False})
+    catalog.write(built, "upstreamLineage", upstream(model))
+    catalog.write(source, "subTypes", {"typeNames": ["Source"]})
+    catalog.write(source, "upstreamLineage", upstream(read))
+
+    for node, table in ((model, built), (source, read)):
+        assert catalog.wait_for(lambda node=node: catalog.aspect(node, "siblings")) == {
+            "siblings": [table],
+            "primary": True,
+        }
+        assert catalog.wait_for(lambda table=table: catalog.aspect(table, "siblings")) == {
+            "siblings": [node],
+            "primary": False,
+        }

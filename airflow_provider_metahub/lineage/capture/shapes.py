@@ -52,7 +52,7 @@ def asks_about_tables(sql: str) -> bool:
 
 def text_of(statement: Any) -> str | None:
     """Also of one that psycopg composes."""
-    if isinstance(statement, str | bytes):
+    if isinstance(statement, str | bytes | bytearray):
         return statement if isinstance(statement, str) else statement.decode(errors="replace")
     kind = type(statement).__name__
     if kind == "Composed":

@@ -1,8 +1,9 @@
 """What one run of dbt read, wrote and tested."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from typing import Any
 from urllib.parse import quote
 
 from airflow_provider_metahub.errors import InvalidRecordError
@@ -24,10 +25,11 @@ _EFFECTS = {"table": "CREATE", "seed": "INSERT", "view": None}
 _VARYING_SELECTORS = ("state:", "result:", "source_status:")
 
 
-def observed_in(results: RunResults, manifest: Manifest) -> Observed:
+def observed_in(results: RunResults, manifest: Manifest, connect: Callable[[], Any] | None = None) -> Observed:
+    """`connect` leads to the database that dbt ran on."""
     if (command := results.args.get("which") or results.args.get("rpc_method")) not in (*COMMANDS, None):
         raise InvalidRecordError(f"these are the results of `dbt {command}`, which builds and tests nothing")
-    return _Invocation(results, manifest).observed()
+    return _Invocation(results, manifest).observed(connect)
 
 
 class _Invocation:
@@ -39,7 +41,7 @@ class _Invocation:
         self._references: dict[str, str | None] = {}
         self._parents: dict[str, list[str]] = {}
 
-    def observed(self) -> Observed:
+    def observed(self, connect: Callable[[], Any] | None) -> Observed:
         self._manifest.expect(len(results := self._results.results))
         ran = [(result, node) for result in results if (node := self._manifest.node(result.unique_id))]
         built = [(result, node) for result, node in ran if result.status == "success" and self._reference(node)]
@@ -56,7 +58,14 @@ class _Invocation:
         if not is_too_wide and len(statements) < len(models):
             gaps.append(f"{len(models) - len(statements):,} of dbt's models have no column edges: too many, or not SQL")
         database, address = models[0][1].database if models else None, f"dbt://{self._project}"
-        script = Script(statements=statements, platform=self._platform, database=database, address=address, is_own=True)
+        script = Script(
+            statements=statements,
+            platform=self._platform,
+            database=database,
+            address=address,
+            is_own=True,
+            connect=connect,
+        )
         return Observed(
             inlets=tuple(inlets),
             outlets=tuple(outlets),

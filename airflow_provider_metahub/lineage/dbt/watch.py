@@ -35,8 +35,8 @@ class Watch:
     def __init__(self, notes: journal.Journal) -> None:
         global _current
         self._journal, self._began = notes, time.time()
-        # The commands that may write into each folder. None stands for dbt within this process.
-        self._commands: dict[Path, set[str | None]] = {}
+        # The commands that may write into each folder, with their variables. None stands for dbt within this process.
+        self._commands: dict[Path, dict[str | None, Mapping[str, str]]] = {}
         self._unanswered: set[str] = set()
         self._seen: dict[Path, tuple[int, int]] = {}
         self._lock, self._stopped = threading.RLock(), threading.Event()
@@ -57,7 +57,7 @@ class Watch:
             path = Path(arguments[0]).absolute()
             self._look()
             if path.name == _FILES[0]:
-                self._commands.setdefault(path.parent, set()).add(None)
+                self._commands.setdefault(path.parent, {})[None] = dict(os.environ)
             return
         self._look()
         if event == "subprocess.Popen":
@@ -88,7 +88,7 @@ class Watch:
             if not any(text in known for known in self._commands.values()):
                 self._unanswered.add(text)
             for target in _targets(arguments, folder.absolute(), environment):
-                self._commands.setdefault(target, set()).add(text)
+                self._commands.setdefault(target, {})[text] = dict(environment)
 
     def _look(self, *, is_last: bool = False) -> None:
         with self._lock:
@@ -99,10 +99,11 @@ class Watch:
                     if self._seen.get(folder) != version and self._read(folder, commands, is_last=is_last):
                         self._seen[folder] = version
 
-    def _read(self, folder: Path, commands: set[str | None], *, is_last: bool) -> bool:
+    def _read(self, folder: Path, commands: Mapping[str | None, Mapping[str, str]], *, is_last: bool) -> bool:
         """False if the file may be only half written."""
         from airflow_provider_metahub.lineage.dbt.artifacts import COMMANDS, open_manifest, read_results
         from airflow_provider_metahub.lineage.dbt.invocation import observed_in
+        from airflow_provider_metahub.lineage.dbt.profile import connector
 
         try:
             results = read_results(folder)
@@ -114,7 +115,9 @@ class Watch:
                     if manifest.metadata.invocation_id != invocation:
                         self._journal.miss("another run of dbt replaced manifest.json; give each task a --target-path")
                     else:
-                        self._journal.dbt_runs[invocation] = observed_in(results, manifest)
+                        is_postgres = manifest.metadata.adapter_type == "postgres"
+                        connect = connector(results.args, folder, commands[next(iter(own))]) if is_postgres else None
+                        self._journal.dbt_runs[invocation] = observed_in(results, manifest, connect)
                 self._unanswered -= own
         except InvalidRecordError as error:
             if is_last:

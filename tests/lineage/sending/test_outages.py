@@ -268,7 +268,7 @@ def test_a_task_that_missed_its_start_still_tries_its_end(world):
     with world.sandbox.faults.status(503):
         sender.send(task_start(LOAD), 60, Budget(300))
 
-    assert sender.send(task_end(LOAD), 60, Budget(300))
+    assert sender.send(task_end(LOAD), 60, Budget(300)).is_delivered
     assert list(world.pause_folder.iterdir()) == []
 
 
