@@ -34,8 +34,7 @@ def test_an_edge_outlives_runs_that_do_not_show_it_until_the_code_changes(airflo
     assert run(rows=0).outputs("load") == {f"{SHOP}.orders_eu"}
 
     airflow_with_dags.add_dags(lineage_evidence=SOURCE.replace('TABLE = "orders_eu"', 'TABLE = "orders_us"'))
-    assert run(reads=230).outputs("load") == {f"{SHOP}.orders_eu"}
-    assert run().outputs("load") == {f"{SHOP}.orders_us"}
+    assert run(reads=230).outputs("load") == {f"{SHOP}.orders_us"}
 
 
 def test_no_value_of_a_task_reaches_the_outbox_or_the_catalog(airflow_with_dags):

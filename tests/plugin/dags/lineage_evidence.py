@@ -15,7 +15,7 @@ with DAG("lineage_evidence", schedule=None, params={"rows": 1, "reads": 0}):
     def load(params):
         hook = SqliteHook(CONN)
         for number in range(params["reads"]):
-            hook.get_records(f"SELECT {number}")
+            hook.get_records(f"SELECT 1 AS column_{number}")
         if params["rows"]:
             hook.insert_rows(TABLE, [(1,)])
 
