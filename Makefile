@@ -51,7 +51,7 @@ lint:
 	.venv/bin/python scripts/generate_model.py --check .envs/wheels/acryl_datahub-*.whl
 
 bench:
-	scripts/environment.sh dev official official-plugin
+	scripts/environment.sh dev official official-plugin pipelines
 	$(WITH_SERVICES) .venv/bin/python -m benchmarks $(ONLY)
 
 clean:

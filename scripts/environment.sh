@@ -63,7 +63,7 @@ for name in "$@"; do
             "acryl-datahub-actions==$OFFICIAL" parse wcmatch
         ;;
     official-plugin)
-        install .envs/official-plugin apache-airflow==3.3.2 apache-airflow-providers-postgres \
+        install .envs/official-plugin apache-airflow==3.3.2 apache-airflow-providers-postgres pandas \
             "acryl-datahub-airflow-plugin==$OFFICIAL"
         ;;
     # The model is generated from the schemas in this wheel.
