@@ -174,10 +174,9 @@ def test_neither_a_failure_nor_a_cleared_old_run_replaces_lineage(site, shop):
 
     again = Recorded(first.run, site.catalog)
     pages.shows(site.catalog, lambda: again.events("load")[-1], "2 SUCCESS")
-    assert (short(dag.outputs("load"), shop), dag.outputs("publish")) == (
-        {"orders_us"},
-        {site.renamed("s3:lake/us.csv")},
-    )
+    # The one's SQL names the param, and so has changed. The other's code has only taken another way.
+    assert short(dag.outputs("load"), shop) == {"orders_us"}
+    assert dag.outputs("publish") == {site.renamed(f"s3:lake/{region}.csv") for region in ("eu", "us")}
 
 
 @pytest.mark.parametrize("dag_id", ["assets", "run_states", "sql_sqlite", "structure"])
