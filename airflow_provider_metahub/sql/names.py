@@ -5,8 +5,15 @@ from typing import NamedTuple
 
 _PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|\[([^\]]*)\]|\'([^\']*)\'|([^.\s]+)|(?<=\.)(?=\.)')
 _PLAIN = re.compile(r"[#@]{0,2}[\w$#*-]*")
-_URI = re.compile(r"(s3[an]?|gs|gcs|hdfs)://(?:[^/]*@)?([^?*]+)", re.IGNORECASE)
-_STORES = {"s3": "s3", "s3a": "s3", "s3n": "s3", "gs": "gcs", "gcs": "gcs", "hdfs": "hdfs"}
+_URI = re.compile(r"([a-z][\w+]*)://(?:([^/]*)@)?([^/?*]+)([^?*]*)", re.IGNORECASE)
+_STORES = {
+    **dict.fromkeys(("s3", "s3a", "s3n", "s3gov", "s3china"), "s3"),
+    **dict.fromkeys(("abfs", "abfss", "az", "azure", "wasb", "wasbs"), "abs"),
+    "gs": "gcs",
+    "gcs": "gcs",
+    "hdfs": "hdfs",
+}
+_AZURE_ACCOUNT = re.compile(r"[\w-]+\.(?:blob|dfs)\.core\.[\w.]+(?::\d+)?", re.IGNORECASE)
 
 
 class UnreadableError(Exception):
@@ -45,10 +52,12 @@ def split_name(text: str, dialect: str) -> Name:
     words = [_word(match) for match in _PART.finditer(text)]
     if dialect == "bigquery":
         words = [Word(part, word.quoted) for word in words for part in word.text.split(".")]
-    return checked_name(tuple(words))
+    return checked_name(tuple(words), dialect)
 
 
-def checked_name(name: Name) -> Name:
+def checked_name(name: Name, dialect: str) -> Name:
+    if dialect == "tsql" and len(name) > 3:
+        raise UnreadableError("a table is on a linked server, whose name in the catalog is not known")
     if not name or not name[-1].text or any(_is_computed(word) for word in name):
         raise UnreadableError("a table's name is not written out")
     return name
@@ -62,8 +71,14 @@ def location_of(uri: str, dialect: str = "") -> Location | None:
         is_callers = dialect == "duckdb" and uri.startswith("/") and not uri.startswith("/dev/")
         path = uri.partition("*")[0].rpartition("/")[0] if "*" in uri else uri
         return Location("file", path.rstrip("/")) if is_callers and path.rstrip("/") else None
-    path = match[2].rpartition("/")[0] if uri[match.end() :].startswith("*") else match[2]
-    return Location(_STORES[match[1].lower()], path.strip("/")) if path.strip("/") else None
+    scheme, user, host, path = match.groups()
+    is_account = _AZURE_ACCOUNT.fullmatch(host)
+    if not (store := "abs" if is_account else _STORES.get(scheme.lower())):
+        return None
+    # Azure's container is before the @, or else first in the path, and its account is no part of the name.
+    path = ((user or "") if store == "abs" and (is_account or user) else host) + path
+    path = path.rpartition("/")[0] if uri[match.end() :].startswith("*") else path
+    return Location(store, path.strip("/")) if path.strip("/") else None
 
 
 def _word(match: re.Match[str]) -> Word:

@@ -1,12 +1,14 @@
 """What a script does, reduced to the few kinds of step that matter to lineage."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from airflow_provider_metahub.sql.names import Location, Name, Word
 
 # A node of sqlglot's syntax tree. Its base class changed name between the versions that we support.
 Node: TypeAlias = Any
+# The blocks that a statement is in and that may not run, from the outermost in, each by a number.
+Branch = tuple[int, ...]
 PROCEDURE_PROBLEM = "it runs a procedure or dynamic SQL, whose tables cannot be seen"
 # What happens to the rows of a table.
 Effect = Literal["CREATE", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "DROP"]
@@ -64,6 +66,8 @@ class Change:
 @dataclass(frozen=True)
 class Drop:
     name: Name
+    # Such a DROP leaves any other table of that name alone.
+    only: Literal["temporary", "view"] | None = None
 
 
 @dataclass(frozen=True)
@@ -116,11 +120,11 @@ class Problem:
 Step = Run | Create | Transfer | Change | Drop | Rename | Swap | Use | Call | Attach | Declare | Problem
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     number: int
     steps: tuple[Step, ...]
     # Why columns are not followed, if they are not.
     tables_only: str = ""
     # As the driver reported it, if this was the only statement of its call.
     row_count: int | None = None
+    branch: Branch = ()

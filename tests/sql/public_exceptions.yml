@@ -59,5 +59,7 @@ sqllineage_column_cases.json:
         - test_cte_inside_insert_in_parenthesis#1[ansi]
         - test_select_column_using_function#1[ansi]
         - test_select_column_using_function#2[ansi]
+    - reason: The USING column of a LEFT JOIN comes from both sides there, though it has only the left one's values.
+      cases: ["test_select_column_without_table_qualifier_from_table_join#1[ansi]"]
     - reason: The branches of the UNION have different numbers of columns, which no database runs.
       cases: ["test_union_where_later_branch_introduces_new_output_columns#1[ansi]"]

@@ -10,7 +10,7 @@ def into_listed(rows: Relation, columns: Sequence[str]) -> Relation:
         return Relation()
     if not rows.stars and len(rows.items) != len(columns):
         return Relation.unknown(f"{len(rows.items)} values are given for {len(columns)} columns")
-    return Relation(Field(*pair) for pair in zip(columns, rows.positions(len(columns)), strict=True))
+    return Relation(rows.renamed(columns).items[: len(columns)])
 
 
 def into_all(rows: Relation, table: Table, *, may_be_short: bool = False, fixed: Sequence[str] = ()) -> Relation:
@@ -29,7 +29,7 @@ def into_same_names(rows: Relation, table: Table) -> Relation:
     columns = table.known_columns
     if columns is None:
         return rows
-    return Relation(Field(name, field.origins) for name in columns if (field := rows.find(name)))
+    return Relation(field._replace(name=name) for name in columns if (field := rows.find(name)))
 
 
 def into_new(rows: Relation, table: Table) -> Relation:

@@ -4,14 +4,18 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
-from airflow_provider_metahub.sql.analysis import expressions, targets
-from airflow_provider_metahub.sql.analysis.from_clause import add_joins, add_source, alias_columns, matched
-from airflow_provider_metahub.sql.analysis.relations import Field, Origins, Relation, Star, Table, merged, stacked
-from airflow_provider_metahub.sql.analysis.scopes import Scope
+from airflow_provider_metahub.sql.analysis import expressions, select_list, structs, targets
+from airflow_provider_metahub.sql.analysis.from_clause import add_joins, add_source, matched
+from airflow_provider_metahub.sql.analysis.generators import report_hidden_tables
+from airflow_provider_metahub.sql.analysis.pivots import pivoted
+from airflow_provider_metahub.sql.analysis.relations import Field, Members, Origins, Relation, Table, either, stacked
+from airflow_provider_metahub.sql.analysis.scopes import Scope, Source
 from airflow_provider_metahub.sql.analysis.session import Session
 from airflow_provider_metahub.sql.analysis.table_references import find_references, name_of, word_of
+from airflow_provider_metahub.sql.analysis.understood import unknown_clause
 from airflow_provider_metahub.sql.limits import Budget
 from airflow_provider_metahub.sql.names import Location, UnreadableError
+from airflow_provider_metahub.sql.platforms import stored_spelling
 from airflow_provider_metahub.sql.steps import Node
 
 
@@ -21,10 +25,13 @@ class Queries:
         self.budget = budget
         self.references = find_references(tree, session.rules.dialect)
         self.tables: dict[int, Table] = {}
+        # The table of each assignment in a MySQL UPDATE of several, by the assignment's id.
+        self.owners: dict[int, Node] = {}
         self._unnamed: set[int] = set()
         self._ctes: dict[int, Relation] = {}
+        self._members: dict[tuple[int, Scope], Members] = {}
 
-    def look_up(self, node: Node) -> Table | None:
+    def look_up(self, node: Node, *, is_written: bool = False) -> Table | None:
         """The table that a node names, if it is one."""
         try:
             name = name_of(node, self.session.rules.dialect)
@@ -34,7 +41,8 @@ class Queries:
             return None
         if name is None:
             return None
-        table = self.session.file(name) if isinstance(name, Location) else self.session.table(name)
+        session = self.session
+        table = session.file(name) if isinstance(name, Location) else session.table(name, is_written=is_written)
         self.tables[id(node)] = table
         return table
 
@@ -43,6 +51,10 @@ class Queries:
         for node in self.references.tables:
             if id(node) not in ids and (table := self.look_up(node)):
                 table.read = True
+            elif id(node) not in ids and isinstance(node, exp.Table):
+                report_hidden_tables(self, node.this)
+        for call in self.references.functions:
+            report_hidden_tables(self, call)
 
     def named_rows(self, node: Node) -> Relation | None:
         """The columns of the table or CTE that a node names; None for a table function."""
@@ -56,18 +68,23 @@ class Queries:
     def rows(self, node: Node, outer: Scope | None = None) -> Relation:
         self.budget.check()
         self.define_ctes(node, outer)
+        if problem := unknown_clause(node):
+            return Relation.unknown(problem)
         if isinstance(node, exp.Select):
-            return self.project(node.expressions, self.scope_of(node, outer))
+            return self._selected(node, self.scope_of(node, outer))
         if isinstance(node, exp.SetOperation):
             return self._set_operation(node, outer)
         if isinstance(node, exp.Values):
             return self._values(node, Scope(outer))
-        if isinstance(node, exp.Subquery | exp.Paren) and not node.args.get("joins"):
+        if isinstance(node, exp.Subquery | exp.Paren) and not (node.args.get("joins") or node.args.get("pivots")):
             return self.rows(node.this, outer)
         scope = Scope(outer)
         if isinstance(node, exp.Table | exp.Subquery):
             add_source(self, node, scope)
             return scope.rows
+        if isinstance(node, exp.Pivot) and node.this:
+            add_source(self, node.this, scope)
+            return pivoted(self, node, Source(scope.rows))
         return self._returned_rows(node, scope)
 
     def define_ctes(self, node: Node, outer: Scope | None = None) -> None:
@@ -75,7 +92,7 @@ class Queries:
         for cte in clause.expressions if clause else []:
             if cte.args.get("scalar"):
                 continue
-            names = alias_columns(self, cte)
+            names = self.alias_columns(cte)
             if isinstance(cte.this, exp.Union) and any(self._means(table, cte) for table in cte.find_all(exp.Table)):
                 self._define_recursive(cte, names, outer)
             else:
@@ -90,29 +107,51 @@ class Queries:
             source, scope = matched(self, match, scope), Scope(outer)
             scope.add(source)
         scope.qualified = self._qualified_columns(select)
-        # ClickHouse's `WITH expression AS name`.
-        for cte in select.ctes:
-            if cte.args.get("scalar"):
-                scope.aliases.extend([Field(cte.alias, self.origins([cte.this], scope))])
+        if self.session.rules.dialect == "clickhouse":
+            scope.definitions = _definitions(select)
         # Spark's `GROUP BY window(ts, ...)` makes a column of that name.
         for key in select.args["group"].expressions if select.args.get("group") else []:
             if isinstance(key, exp.Anonymous) and key.name.lower() in ("window", "session_window"):
-                scope.aliases.extend([Field(key.name, self.origins([key], scope))])
+                scope.proven.extend([Field(key.name, self.origins([key], scope))])
         scope.windows = {window.name.lower(): window for window in select.args.get("windows") or []}
         return scope
 
-    def project(self, nodes: Iterable[Node], scope: Scope) -> Relation:
-        return expressions.project(self, nodes, scope)
+    def project(self, nodes: Iterable[Node], scope: Scope, *, defines_aliases: bool = True) -> Relation:
+        return select_list.project(self, nodes, scope, defines_aliases=defines_aliases)
+
+    def field(self, node: Node, scope: Scope) -> Field:
+        return select_list.field(self, node, scope)
 
     def origins(self, nodes: Iterable[Node], scope: Scope) -> Origins:
         return expressions.origins_of(self, nodes, scope)
 
-    def members(self, node: Node, scope: Scope) -> tuple[Field | Star, ...]:
-        return expressions.members_of(self, node, scope)
+    def members(self, node: Node, scope: Scope) -> Members:
+        """Remembered, since each level of a nested expression asks again."""
+        if (key := (id(node), scope)) not in self._members:
+            self._members[key] = structs.members_of(self, node, scope)
+        return self._members[key]
+
+    def alias_columns(self, node: Node) -> list[str]:
+        alias = node.args.get("alias")
+        return [self.column_name(column) for column in alias.columns] if isinstance(alias, exp.TableAlias) else []
 
     def column_name(self, node: Node) -> str:
+        if type(node) is exp.Identifier:
+            return stored_spelling(node.args["this"], node.args.get("quoted", False), self.session.rules.column_case)
         identifier = node.this if isinstance(node, exp.Column | exp.ColumnDef) else node
         return self.session.column_name(word_of(identifier))
+
+    def _selected(self, select: Node, scope: Scope) -> Relation:
+        rows, kind = self.project(select.expressions, scope), select.args.get("kind")
+        if excluded := select.args.get("exclude"):
+            rows = rows.without(column.name for column in excluded)
+        if select.args.get("for_") and select.args["for_"].text("kind").upper() in ("XML", "JSON"):
+            return Relation([Field(None, rows.all_origins())])
+        self.session.has_structs |= kind == "STRUCT"
+        if kind == "VALUE" and len(rows.items) == 1 and isinstance(value := rows.items[0], Field):
+            rows = Relation(value.members or [value._replace(name=None)])
+            rows.value = value
+        return rows
 
     def _qualified_columns(self, select: Node) -> Iterator[tuple[str, str]]:
         for node in select.walk(prune=lambda each: each is not select and isinstance(each, exp.Query)):
@@ -140,10 +179,12 @@ class Queries:
             self.define_ctes(chain[-1], outer)
         branches = [self.rows(chain[-1].this, outer)]
         for operation in reversed(chain):
+            if operation.args.get("on") or operation.side == "LEFT" or operation.kind == "INNER":
+                return Relation.unknown("a set operation that leaves columns out is not understood")
             # EXCEPT only removes rows.
             if not isinstance(operation, exp.Except):
                 branches.append(self.rows(operation.expression, outer))
-            if operation.args.get("by_name") and len(branches) > 1:
+            if operation.args.get("by_name") and not isinstance(operation, exp.Except):
                 branches = [stacked(branches[:-1]).stacked_by_name(branches[-1])]
         return stacked(branches)
 
@@ -151,7 +192,9 @@ class Queries:
         rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
         columns = zip(*rows, strict=False)
         return Relation(
-            Field(f"column{number}", merged(self.origins([value], scope) for value in values))
+            either([self.field(value, scope) for value in values if type(value) is not exp.Literal])._replace(
+                name=f"col{number - 1}" if self.session.rules.dialect == "duckdb" else f"column{number}"
+            )
             for number, values in enumerate(columns, 1)
         )
 
@@ -161,6 +204,20 @@ class Queries:
             return Relation.unknown("a source of rows is not understood")
         returning = node.args.get("returning")
         is_joined = isinstance(node, exp.Update | exp.Delete)
-        for source in targets.entries(node) if is_joined else targets.target_nodes(node):
+        written = targets.target_nodes(node, self.owners)
+        for source in targets.entries(node) if is_joined else [*written, *filter(None, [node.args.get("using")])]:
             add_source(self, source, scope)
+        if written and (rows := self.named_rows(written[0])):
+            for name in (one for one in ("inserted", "deleted", "old", "new") if not scope.source([one])):
+                scope.add(Source(rows, name), visible=False)
         return self.project(returning.expressions if returning else [], scope)
+
+
+def _definitions(select: Node) -> dict[str, Node]:
+    """The aliases that a ClickHouse query gives anywhere, and the values that it or a query around it names by WITH."""
+    found, query = dict[str, Node](), select
+    while query:
+        found = {cte.alias.lower(): cte.this for cte in query.ctes if cte.args.get("scalar")} | found
+        query = query.parent_select
+    own = select.walk(prune=lambda each: each is not select and isinstance(each, exp.Query | exp.Join | exp.With))
+    return found | {each.alias.lower(): each.this for each in own if isinstance(each, exp.Alias)}

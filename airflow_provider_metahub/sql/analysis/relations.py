@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_provider_metahub.sql.limits import MAX_COLUMNS, LimitError
-from airflow_provider_metahub.sql.steps import Effect
+from airflow_provider_metahub.sql.steps import Branch, Effect
 
 
 class Origin(NamedTuple):
@@ -18,6 +18,8 @@ class Origin(NamedTuple):
 
     version: Version
     column: str | None
+    # The field within it, where the script itself has filled it with structs.
+    path: tuple[str, ...] = ()
 
 
 class Gap(NamedTuple):
@@ -28,13 +30,15 @@ class Gap(NamedTuple):
 
 Origins = frozenset[Origin | Gap]
 NOTHING: Origins = frozenset()
+# A reading that is all but certain. It is no problem, and still asks for schemas.
+UNSURE: Origins = frozenset({Gap("")})
 
 
 class Field(NamedTuple):
     name: str | None
     origins: Origins
     # For a struct that the query itself made, or an array of them: its fields.
-    members: tuple[Field | Star, ...] = ()
+    members: Members = ()
 
 
 class Star(NamedTuple):
@@ -58,12 +62,19 @@ class Star(NamedTuple):
         )
 
 
+Members = tuple[Field | Star, ...]
+
+
 class Relation:
+    # For BigQuery's `SELECT AS VALUE`: what each row is.
+    value: Field | None = None
+
     def __init__(self, items: Iterable[Field | Star] = ()) -> None:
         self.items: list[Field | Star] = []
         self.stars: list[Star] = []
         self._named: dict[str, list[Field]] = {}
-        self.extend(items)
+        if items:
+            self.extend(items)
 
     @classmethod
     def unknown(cls, message: str) -> Relation:
@@ -128,38 +139,67 @@ class Relation:
             return self.without([old])
         return Relation(field._replace(name=new) if item is field else item for item in self.items)
 
-    def positions(self, count: int) -> list[Origins]:
-        """The origins of the first `count` columns."""
-        known = [field.origins for field in self.leading_fields[:count]]
+    def at_positions(self, count: int) -> list[Field]:
+        """The first `count` columns."""
+        known = self.leading_fields[:count]
         if len(known) == count:
             return known
         rest = merged(star.unexpanded() for star in self.stars) if self.stars else gap("the column counts differ")
-        return known + [rest] * (count - len(known))
+        return known + [Field(None, rest)] * (count - len(known))
+
+    def positions(self, count: int) -> list[Origins]:
+        return [field.origins for field in self.at_positions(count)]
 
     def renamed(self, names: Sequence[str]) -> Relation:
         """With new names for the first columns."""
         if not names:
             return self
-        fields = [Field(*pair) for pair in zip(names, self.positions(len(names)), strict=True)]
-        return Relation([*fields, *self.items[min(len(names), len(self.leading_fields)) :]])
+        known, pairs = len(self.leading_fields), zip(names, self.at_positions(len(names)), strict=True)
+        rest = self.items[min(len(names), known) :]
+        if len(names) > known and self.stars:
+            # Which of the others were renamed too is not known.
+            rest = [Star(merged(star.unexpanded() for star in self.stars))]
+        return Relation([*(Field(name, field.origins, field.members) for name, field in pairs), *rest])
 
     def stacked(self, other: Relation) -> Relation:
         """UNION, which matches columns by position."""
         if self.items == other.items:
             return self
         leading = self.leading_fields
-        pairs = zip(leading, other.positions(len(leading)), strict=True)
-        fields = [Field(field.name, field.origins | origins) for field, origins in pairs]
+        fields = [either(pair) for pair in zip(leading, other.at_positions(len(leading)), strict=True)]
         rest = self.items[len(leading) :]
         unplaced = gap("the columns of a UNION cannot be matched without the schemas behind its *")
-        return Relation([*fields, *(item._replace(origins=item.origins | unplaced) for item in rest)])
+        return Relation([*fields, *steered(rest, unplaced)])
 
     def stacked_by_name(self, other: Relation) -> Relation:
         names = {field.name.lower(): field.name for field in self.fields + other.fields if field.name}
         sides = (self, other)
-        fields = [Field(name, merged(f.origins for s in sides if (f := s.find(name)))) for name in names.values()]
+        fields = [either([f for s in sides if (f := s.find(name))])._replace(name=name) for name in names.values()]
         stars = [star.unexpanded() if len(s.stars) > 1 else star.origins for s in sides for star in s.stars]
         return Relation([*fields, *([Star(merged(stars))] if stars else [])])
+
+
+def either(fields: Sequence[Field]) -> Field:
+    """A value that may be any of these, under the name of the first."""
+    members: Members = ()
+    if structs := [Relation(one.members) for one in fields if one.members]:
+        rows = structs[0]
+        for other in structs[1:]:
+            names, other_names = ({(one.name or "").lower() for one in side.fields} for side in (rows, other))
+            is_by_name = rows.stars or other.stars or (names == other_names and "" not in names)
+            rows = rows.stacked_by_name(other) if is_by_name else rows.stacked(other)
+        members = steered(rows.items, merged(one.origins for one in fields if not one.members))
+    return Field(fields[0].name if fields else None, merged(one.origins for one in fields), members)
+
+
+def steered(items: Iterable[Field | Star], origins: Origins) -> Members:
+    """Each of them depends on these too."""
+    return tuple(
+        Field(one.name, one.origins | origins, steered(one.members, origins))
+        if isinstance(one, Field)
+        else one._replace(origins=one.origins | origins)
+        for one in items
+    )
 
 
 def gap(message: str) -> Origins:
@@ -205,7 +245,13 @@ class Table:
     dropped: bool = False
     read: bool = False
     is_view: bool = False
+    # A date shard of a BigQuery table, which is only a part of its dataset.
+    is_shard: bool = False
     renamed_from: Table | None = None
+    # One of the same name that another branch of the script makes.
+    alternative: Table | None = None
+    # Where in the script's control flow it was written.
+    branches: set[Branch] = field(default_factory=set)
     writes: list[tuple[int, Relation]] = field(default_factory=list)
     effects: list[tuple[int, Effect]] = field(default_factory=list)
     # The rows that each of those changed, where the driver has counted them.
@@ -233,12 +279,22 @@ class Table:
         return column if column in self.columns else self.spellings.get(column.lower(), column)
 
     def rows(self) -> Relation:
+        written = self.version.written if self.created else None
         return Relation(
             Star(frozenset({Origin(self.version, None)}))
             if name is None
-            else Field(name, frozenset({Origin(self.version, name)}))
+            else self._field(Origin(self.version, name), written.known(name) if written else None)
             for name in self.columns
         )
+
+    def _field(self, origin: Origin, written: Field | None) -> Field:
+        members: list[Field | Star] = [
+            self._field(origin._replace(path=(*origin.path, one.name or "")), one)._replace(name=one.name)
+            if isinstance(one, Field)
+            else Star(one.unexpanded() if self.temporary else frozenset({origin}))
+            for one in (written.members if written else ())
+        ]
+        return Field(origin.column, frozenset({origin}), tuple(members))
 
     def rename_column(self, old: str, new: str | None) -> None:
         """Rename a column or, with no new name, drop it, along with what the script wrote to it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from airflow_provider_metahub.sql.analysis.relations import Field, Gap, Origin, Origins, Relation, Star, Table, Version
+from airflow_provider_metahub.sql.analysis.relations import Field, Gap, Origin, Origins, Relation, Star, Table
 from airflow_provider_metahub.sql.analysis.session import Session
 from airflow_provider_metahub.sql.limits import MAX_COLUMN_EDGES, Budget, LimitError
 
@@ -68,7 +68,8 @@ class Summary:
         for origin in self._lasting(item.unexpanded() if isinstance(item, Star) else item.origins):
             if isinstance(origin, Gap):
                 self._has_gaps = True
-                self._session.report(origin.message, statement)
+                if origin.message:
+                    self._session.report(origin.message, statement)
             elif name is None:
                 self._session.report("the columns of a table function cannot be listed", statement)
             elif origin.column:
@@ -96,14 +97,17 @@ class Summary:
             elif origin in self._passed:
                 found |= self._passed[origin]
             else:
-                earlier = _written_to(origin.version, origin.column or "") - seen
+                earlier = _written_to(origin) - seen
                 seen |= earlier
                 pending.extend(earlier)
         self._passed[start] = found
         return found
 
 
-def _written_to(version: Version, column: str) -> set[Origin | Gap]:
-    field = version.written.find(column) if version.written else None
+def _written_to(origin: Origin) -> set[Origin | Gap]:
+    version = origin.version
+    field = version.written.find(origin.column or "") if version.written else None
+    for name in origin.path:
+        field = (Relation(field.members).find(name) or field) if field else None
     origins = set(field.origins if field else ())
-    return origins | {Origin(version.previous, column)} if version.previous else origins
+    return origins | {origin._replace(version=version.previous)} if version.previous else origins

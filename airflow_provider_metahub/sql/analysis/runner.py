@@ -6,15 +6,17 @@ from functools import partial
 from sqlglot import exp
 
 from airflow_provider_metahub.sql import steps as kinds
-from airflow_provider_metahub.sql.analysis import placement, targets
+from airflow_provider_metahub.sql.analysis import placement
 from airflow_provider_metahub.sql.analysis.effects import effect_of, empties
 from airflow_provider_metahub.sql.analysis.queries import Queries
 from airflow_provider_metahub.sql.analysis.relations import Field, Relation, Table
 from airflow_provider_metahub.sql.analysis.session import Session
 from airflow_provider_metahub.sql.analysis.table_references import name_of
 from airflow_provider_metahub.sql.analysis.writes import written_rows
+from airflow_provider_metahub.sql.analysis.written_tables import written_tables
+from airflow_provider_metahub.sql.bugs import log_bug
 from airflow_provider_metahub.sql.limits import Budget, LimitError
-from airflow_provider_metahub.sql.names import Location, Name, Word
+from airflow_provider_metahub.sql.names import Location, Name, UnreadableError, Word
 from airflow_provider_metahub.sql.steps import Effect, Node
 
 # Some other drivers report 0 for a count that they do not know.
@@ -31,13 +33,16 @@ class Runner:
     def play(self, statements: Iterable[kinds.Statement]) -> None:
         for statement in statements:
             self._session.statement, self._tables_only = statement.number, statement.tables_only
+            self._session.branch = statement.branch
             self._row_count = statement.row_count if self._session.rules.dialect in _COUNTING_DIALECTS else None
             for step in statement.steps:
                 try:
                     self._play(step)
+                except UnreadableError as error:
+                    self._play(kinds.Problem(str(error)))
                 # The boundary to sqlglot's trees, whose shapes are many and change between versions.
                 except Exception as error:  # noqa: BLE001
-                    self._session.report(f"it could not be followed ({type(error).__name__})")
+                    self._session.report(f"it could not be followed ({log_bug(error)})")
                     self._session.last_unseen = statement.number
 
     def _play(self, step: kinds.Step) -> None:
@@ -51,8 +56,8 @@ class Runner:
                 self._transfer(step)
             case kinds.Change():
                 self._change(step)
-            case kinds.Drop(name):
-                self._drop(session.table(name))
+            case kinds.Drop():
+                self._drop_if_certain(step)
             case kinds.Rename(old, new):
                 self._rename(session.table(old), new)
             case kinds.Swap(first, second):
@@ -73,9 +78,28 @@ class Runner:
                 session.is_cut_off |= step.is_limit
 
     def _affect(self, table: Table, effect: Effect | None, *, is_counted: bool = False) -> None:
+        if effect in ("DROP", "TRUNCATE") and (table.is_shard or not self._is_certain(table)):
+            # Only a part of the dataset is lost, or it may not be.
+            effect = "DELETE"
         if effect:
             table.effects.append((self._session.statement, effect))
             table.counts.append(self._row_count if is_counted else None)
+
+    def _is_certain(self, table: Table) -> bool:
+        """Whether this statement runs, at least whenever the script has written the table."""
+        return self._session.always_follows(table) if table.branches else not self._session.branch
+
+    def _write(self, table: Table, rows: Relation, *, replacing: bool = False) -> None:
+        table.write(self._session.statement, rows, replacing=replacing and self._is_certain(table))
+        table.branches.add(self._session.branch)
+
+    def _drop_if_certain(self, step: kinds.Drop) -> None:
+        table = self._session.table(step.name)
+        is_other = (
+            not table.temporary if step.only == "temporary" else step.only and table.created and not table.is_view
+        )
+        if not is_other and self._is_certain(table):
+            self._drop(table)
 
     def _drop(self, table: Table) -> None:
         self._affect(table, "DROP")
@@ -93,13 +117,13 @@ class Runner:
             reason = str(error)
         # The same boundary as in play().
         except Exception as error:  # noqa: BLE001
-            reason = f"its columns could not be followed ({type(error).__name__})"
+            reason = f"its columns could not be followed ({log_bug(error)})"
         return [Relation.unknown(f"{reason}, so only tables were looked for")]
 
     def _run(self, step: kinds.Run) -> None:
         session = self._session
         rows = self._execute(step.tree, step.effect)
-        if step.procedural or not isinstance(step.tree, exp.Query):
+        if step.procedural or not isinstance(step.tree, exp.Query | exp.Pivot):
             return
         into = step.tree.find(exp.Into) if session.rules.select_into_table else None
         name = name_of(into.this, session.rules.dialect) if into and isinstance(into.this, exp.Table) else None
@@ -111,30 +135,19 @@ class Runner:
     def _execute(self, tree: Node, effect: Effect | None = None) -> Relation:
         """Record what a tree reads and writes, and return the rows that it gives."""
         queries = Queries(tree, self._session, self._budget)
-        queries.mark_reads(skipped=[node for each in queries.references.writers for node in targets.mentions(each)])
-        found = self._targets(queries)
+        found = written_tables(queries, self._columns)
+        for writer in (one for one in queries.references.writers if isinstance(one.this, exp.Directory)):
+            self._export(queries, writer)
         rows = self._columns(partial(_result, queries, tree))[0]
         # All parts of a statement see the tables as they were before it.
-        written = [self._columns(partial(written_rows, queries, *target)) for target in found]
-        for (writer, _, table), relations in zip(found, written, strict=True):
-            for relation in relations:
-                table.write(self._session.statement, relation, replacing=empties(writer))
+        written = [self._columns(partial(written_rows, queries, target)) for target in found]
+        for (writer, _, table, _), relations in zip(found, written, strict=True):
             # The count is that of the outermost statement alone.
             if self._row_count != 0 or writer is not tree:
                 self._affect(table, effect or effect_of(writer), is_counted=writer is tree and len(found) == 1)
+            for relation in relations:
+                self._write(table, relation, replacing=empties(writer) and not table.is_shard)
         return rows
-
-    def _targets(self, queries: Queries) -> list[tuple[Node, Node, Table]]:
-        found = []
-        for writer in queries.references.writers:
-            if isinstance(writer.this, exp.Directory):
-                self._export(queries, writer)
-            for node in [] if isinstance(writer, exp.Into) else targets.target_nodes(writer):
-                is_tsql = self._session.rules.dialect == "tsql"
-                if table := queries.look_up(targets.through_cte(node, queries.references) if is_tsql else node):
-                    table.read |= isinstance(writer.parent, exp.CTE) and bool(writer.args.get("returning"))
-                    found.append((writer, node, table))
-        return found
 
     def _export(self, queries: Queries, insert: Node) -> None:
         if file := queries.look_up(exp.Table(this=insert.this.this.copy())):
@@ -146,7 +159,7 @@ class Runner:
         columns = [session.column_name(word) for word in step.columns]
         model = session.table(name) if (name := step.like or step.clone) else None
         rows = self._execute(step.query) if step.query is not None else None
-        if step.if_missing and not step.temporary and session.table(step.name).created:
+        if step.if_missing and not step.temporary and session.table(step.name, is_written=True).created:
             return
         table = session.create(step.name, temporary=step.temporary)
         table.is_view = step.is_view
@@ -184,20 +197,21 @@ class Runner:
             source.read = True
             rows = rows if isinstance(step.source, Location) else source.rows()
         if step.target:
-            target = self._endpoint(step.target)
+            target = self._endpoint(step.target, is_written=True)
             if isinstance(step.target, Location) or not rows.items:
                 rows = Relation()
             elif isinstance(step.source, kinds.Run):
                 listed = [self._session.column_name(word) for word in step.columns]
                 rows = placement.into_listed(rows, listed) if listed else placement.into_all(rows, target)
-            target.write(self._session.statement, placement.into_same_names(rows, target))
+            self._write(target, placement.into_same_names(rows, target))
             self._affect(target, step.effect, is_counted=self._session.rules.dialect == "postgres")
 
-    def _endpoint(self, name: Name | Location) -> Table:
-        return self._session.file(name) if isinstance(name, Location) else self._session.table(name)
+    def _endpoint(self, name: Name | Location, *, is_written: bool = False) -> Table:
+        session = self._session
+        return session.file(name) if isinstance(name, Location) else session.table(name, is_written=is_written)
 
     def _change(self, step: kinds.Change) -> None:
-        table = self._session.table(step.name)
+        table = self._session.table(step.name, is_written=True)
         old, new = (self._session.column_name(word) if word else None for word in step.column)
         if step.reshaped or ((old or new) and self._budget.spent):
             table.columns = [None]
@@ -205,8 +219,8 @@ class Runner:
             table.rename_column(old, new)
         elif new and not table.rows().known(new):
             table.columns = [*table.columns, new]
-        table.write(self._session.statement, Relation(), replacing=step.effect == "TRUNCATE")
         self._affect(table, step.effect)
+        self._write(table, Relation(), replacing=step.effect == "TRUNCATE")
 
     def _rename(self, table: Table, name: Name) -> None:
         if table.writes:
@@ -219,7 +233,7 @@ class Runner:
 
 
 def _result(queries: Queries, tree: Node) -> list[Relation]:
-    if isinstance(tree, exp.Query | exp.Values):
+    if isinstance(tree, exp.Query | exp.Values | exp.Pivot):
         return [queries.rows(tree)]
     queries.define_ctes(tree)
     return []

@@ -10,11 +10,12 @@ from airflow_provider_metahub.sql.analysis.relations import Relation, Table
 from airflow_provider_metahub.sql.limits import MAX_PROBLEMS
 from airflow_provider_metahub.sql.names import Location, Name, Place, Word
 from airflow_provider_metahub.sql.platforms import Rules, stored_spelling
-from airflow_provider_metahub.sql.steps import Attach, Call, Use
+from airflow_provider_metahub.sql.steps import Attach, Branch, Call, Use
 
 Schemas = Mapping[str, Mapping[str, object]]
 
 _MEMORY = "memory"
+_SYSTEM_PREFIXES = {"postgres": ("pg_",), "redshift": ("pg_", "stl_", "stv_", "svcs_", "svl_", "svv_", "sys_")}
 _TEMPORARY_SCHEMAS = frozenset({"pg_temp", "temp", "_session", "session", "global_temp"})
 
 
@@ -42,6 +43,9 @@ class Session:
     def __init__(self, naming: Naming, schemas: Schemas) -> None:
         self.rules = naming.rules
         self.statement = 0
+        self.branch: Branch = ()
+        # Whether any query so far has made a struct, whose fields then have to be followed.
+        self.has_structs = False
         self.tables: list[Table] = []
         self.results: list[tuple[int, Relation]] = []
         self._problems: set[tuple[int, str]] = set()
@@ -55,6 +59,8 @@ class Session:
         self.calls: list[Called] = []
         # Whether a name was placed by the search path with which the session began.
         self.needs_search_path = False
+        self._urns_at: dict[tuple[Name, str | None], list[str]] = {}
+        self._has_temporary = False
         self._attached: dict[str, str] = {}
         self._naming = naming
         self._schemas = schemas
@@ -65,6 +71,10 @@ class Session:
     def report(self, message: str, statement: int | None = None) -> None:
         self._problems.add((statement or self.statement, message))
 
+    @property
+    def problem_count(self) -> int:
+        return len(self._problems)
+
     def problem_texts(self) -> list[str]:
         texts = [f"Statement {number}: {message}." for number, message in sorted(self._problems)[:MAX_PROBLEMS]]
         hidden = len(self._problems) - len(texts)
@@ -74,6 +84,7 @@ class Session:
         return stored_spelling(word.text, word.quoted, self.rules.column_case)
 
     def use(self, step: Use) -> None:
+        self._urns_at.clear()
         if step.database:
             self._database = self._spelt(step.database)
         if step.database and not step.schemas and self.rules.dialect == "bigquery":
@@ -82,6 +93,7 @@ class Session:
         self._search_path = tuple(map(self._spelt, step.schemas)) or default
 
     def attach(self, step: Attach) -> None:
+        self._urns_at.clear()
         self._attached[step.alias.lower()] = step.database or _MEMORY
 
     def call(self, step: Call) -> None:
@@ -89,9 +101,9 @@ class Session:
         self.calls.append(Called([self._place(step.name, schema) for schema in schemas], step.arguments))
         self._note_bare(step.name)
 
-    def table(self, name: Name) -> Table:
+    def table(self, name: Name, *, is_written: bool = False) -> Table:
         """The table that the name means now."""
-        if temporary := self._current.get(self._temporary_key(name)):
+        if self._has_temporary and (temporary := self._current.get(self._temporary_key(name))):
             return temporary
         is_given = len(name) == 1 and name[0].text.lower() in self._naming.temporary
         if is_given or _is_marked_temporary(name) or self._is_in_memory(name):
@@ -99,37 +111,54 @@ class Session:
             table.write(self.statement, Relation.unknown(f"temporary table {table.label} was filled elsewhere"))
             return table
         self._note_bare(name)
-        places = [self._urns(name, schema) for schema in (self._search_path if len(name) == 1 else [None])]
-        for urns in places:
-            if known := self._current.get(self._key(urns[0])):
+        path = self._search_path if len(name) == 1 else (None,)
+        places = [self._urns(name, schema) for schema in path]
+        for schema, urns in zip(path, places, strict=True):
+            if known := self._current.get(self._key(name, schema)):
                 return known
             if any(self._schemas.get(urn) for urn in urns):
-                return self._add(name, urns)
+                return self._add(name, schema)
+        prefixes = _SYSTEM_PREFIXES.get(self.rules.dialect, ())
+        if len(name) == 1 and not is_written and self._spelt(name[0]).startswith(prefixes):
+            # People call tables of their own `sys_...`, too.
+            self.doubtful.update(urn for urns in places for urn in urns if name[0].text.lower().startswith("sys_"))
+            return self._current.get(self._key(name, "pg_catalog")) or self._add(name, "pg_catalog")
         if len(places) > 1:
             self.report(f"{name[-1].text} was taken to be in the first schema of the search path")
             self.doubtful.update(urn for urns in places for urn in urns)
-        return self._add(name, places[0])
+        return self._add(name, path[0])
 
     def create(self, name: Name, *, temporary: bool = False) -> Table:
         """A new table, in place of any other of that name."""
         in_temp = self.rules.dialect in ("sqlite", "duckdb") and len(name) > 1 and name[-2].text.lower() == "temp"
         temporary = temporary or in_temp or _is_marked_temporary(name) or self._is_in_memory(name)
-        key = self._temporary_key(name) if temporary else self._key(self._urns(name, self._search_path[0])[0])
-        if replaced := self._current.get(key):
+        schema = self._search_path[0] if len(name) == 1 else None
+        key = self._temporary_key(name) if temporary else self._key(name, schema)
+        if (replaced := self._current.get(key)) and self.always_follows(replaced):
             self.drop(replaced)
         if temporary:
             table = self._current[key] = Table("", _label(name), temporary=True)
             self.tables.append(table)
+            self._has_temporary = True
         else:
             self._note_bare(name)
-            table = self._add(name, self._urns(name, self._search_path[0]))
-        table.created = True
-        table.key = key
+            table = self._add(name, schema)
+        table.created, table.key = True, key
+        table.branches.add(self.branch)
+        if replaced and not replaced.dropped:
+            # Either may be the one that later statements find.
+            table.version.previous, table.alternative = replaced.version, replaced
         return table
 
+    def always_follows(self, table: Table) -> bool:
+        """Whether this statement runs whenever the script has written the table."""
+        return all(branch[: len(self.branch)] == self.branch for branch in table.branches)
+
     def drop(self, table: Table) -> None:
-        table.dropped = True
         self._current.pop(table.key, None)
+        table.dropped = True
+        if table.alternative and self.always_follows(table.alternative):
+            self.drop(table.alternative)
 
     def move(self, table: Table, name: Name) -> None:
         """Give a table a new name, under which all that happened to it is reported."""
@@ -144,8 +173,10 @@ class Session:
         self.tables.append(Table(urn, location.path))
         return self.tables[-1]
 
-    def _add(self, name: Name, urns: list[str]) -> Table:
-        table = Table(urns[0], _label(name), key=self._key(urns[0]))
+    def _add(self, name: Name, schema: str | None) -> Table:
+        urns = self._urns(name, schema)
+        table = Table(urns[0], _label(name), key=self._key(name, schema))
+        table.is_shard = self._naming.platform == "bigquery" and is_bigquery_shard(name[-1].text)
         for urn in urns:
             if columns := self._schemas.get(urn):
                 table.urn = urn
@@ -160,6 +191,8 @@ class Session:
 
     def _urns(self, name: Name, default_schema: str | None) -> list[str]:
         """The URN of a name, then the other spellings under which a catalog may hold the same table."""
+        if known := self._urns_at.get(asked := (name, default_schema)):
+            return known
         naming = self._naming
         database, schema, table = place = self._place(name, default_schema)
         spellings = [(table, naming.lowercase)]
@@ -174,13 +207,12 @@ class Session:
             for text, lowercase in spellings
         ]
         self.places.setdefault(urns[0], place)
-        return list(dict.fromkeys(urns))
+        return self._urns_at.setdefault(asked, list(dict.fromkeys(urns)))
 
     def _place(self, name: Name, default_schema: str | None) -> Place:
         database, schema, table = ["", "", *map(self._spelt, self._three_parts(name))][-3:]
         if len(name) == 1:
-            is_system = self.rules.dialect in ("postgres", "redshift") and table.startswith("pg_")
-            schema = "pg_catalog" if is_system else default_schema or ""
+            schema = default_schema or ""
         elif not database and self.rules.dialect == "duckdb" and schema.lower() in (*self._attached, self._database):
             database, schema = schema, ""
         database = database or self._database or ""
@@ -193,22 +225,24 @@ class Session:
         return self.rules.dialect == "duckdb" and self._place(name, None).database == _MEMORY
 
     def _three_parts(self, name: Name) -> Name:
-        """BigQuery's fourth part belongs to the table (INFORMATION_SCHEMA.X); elsewhere the first is a server."""
-        if len(name) <= 3 or self.rules.dialect == "tsql":
-            return name[-3:]
+        """BigQuery's fourth part belongs to the table, as in INFORMATION_SCHEMA.X."""
+        if len(name) <= 3:
+            return name
         return (*name[:2], Word(_label(name[2:]), name[-1].quoted))
 
     def _spelt(self, word: Word) -> str:
         return stored_spelling(word.text, word.quoted, self.rules.table_case)
 
-    def _key(self, urn: str) -> str:
-        return urn.lower() if self.rules.table_case == "insensitive" else urn
+    def _key(self, name: Name, schema: str | None) -> str:
+        """Tables that share a URN, as BigQuery's shards do, are still two tables."""
+        key = f"{self._urns(name, schema)[0]} {self._spelt(name[-1])}"
+        return key.lower() if self.rules.table_case == "insensitive" or self.rules.dialect == "redshift" else key
 
     def _temporary_key(self, name: Name) -> str:
         in_own_schema = len(name) == 1 or name[-2].text.lower() in _TEMPORARY_SCHEMAS
         if _is_marked_temporary(name) or (in_own_schema and not self.rules.temporary_in_schema):
             return f"temporary {name[-1].text.lower()}"
-        return f"temporary {self._key(self._urns(name, self._search_path[0])[0])}"
+        return f"temporary {self._key(name, self._search_path[0])}"
 
 
 def _is_marked_temporary(name: Name) -> bool:

@@ -1,8 +1,8 @@
 """Finding the tables that a syntax tree names, and telling them from its CTEs."""
 
 import re
-from collections import ChainMap
 from dataclasses import dataclass, field
+from functools import cache
 
 from sqlglot import exp
 
@@ -19,12 +19,15 @@ from airflow_provider_metahub.sql.steps import Node
 
 _FILE_FORMATS = frozenset({"parquet", "delta", "csv", "json", "orc", "avro", "text"})
 _FILE_READERS = re.compile(r"read_?(files|parquet|csv|json|ndjson)(_auto)?|(parquet|delta|iceberg)_scan|s3|gcs|hdfs")
-_DICTIONARY_CALLS = ("dictget", "dicthas", "dictisin")
+_DICTIONARY_CALLS = ("dictget", "dicthas", "dictisin", "joinget")
 _LOCAL_FILE = re.compile(r".*\.(csv|tsv|parquet|json|jsonl|ndjson|gz)", re.IGNORECASE)
 _TABLE_HINTS = frozenset({"NOLOCK", "READUNCOMMITTED", "TABLOCK", "HOLDLOCK", "UPDLOCK", "ROWLOCK", "READPAST"})
 # FOR UPDATE OF t and optimizer hints name aliases; the others, which are most of a tree, hold no table.
 _SKIPPED = (exp.Identifier, exp.Column, exp.Literal, exp.TableAlias, exp.DataType, exp.Lock, exp.Hint)
 _WRITERS = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into)
+
+# For each WITH around a node, from the innermost out: its CTEs by name, with their places, and how many it sees.
+_Visible = tuple[tuple[dict[str, tuple[int, Node]], int], ...]
 
 
 @dataclass
@@ -34,30 +37,38 @@ class References:
     ctes: dict[int, Node] = field(default_factory=dict)
     # INSERT, UPDATE, DELETE, MERGE and INTO nodes.
     writers: list[Node] = field(default_factory=list)
+    # The calls under LATERAL, APPLY and TABLE().
+    functions: list[Node] = field(default_factory=list)
 
 
 def find_references(tree: Node, dialect: str) -> References:
     found = References()
-    pending: list[tuple[Node, ChainMap[str, tuple[int, Node]], dict[int, int]]] = [(tree, ChainMap(), {})]
+    pending: list[tuple[Node, _Visible]] = [(tree, ())]
     while pending:
-        node, visible, limits = pending.pop()
-        clause = node.args.get("with_")
-        if clause:
+        node, visible = pending.pop()
+        if clause := node.args.get("with_"):
             ctes = {cte.alias.lower(): (index, cte) for index, cte in enumerate(clause.expressions)}
-            visible = visible.new_child(ctes)
             for index, cte in enumerate(clause.expressions):
                 sees_itself = clause.args.get("recursive") or _recurses_unmarked(cte, dialect)
-                pending.append((cte, visible, {**limits, id(ctes): index + bool(sees_itself)}))
-        _note(node, found, visible, limits)
-        for child in node.iter_expressions():
-            if child is not clause and not isinstance(child, _SKIPPED):
-                pending.append((child, visible, limits))
+                pending.append((cte, ((ctes, index + bool(sees_itself)), *visible)))
+            visible = ((ctes, len(ctes)), *visible)
+        if _role_of(node.__class__) == "noted":
+            _note(node, found, visible)
+        pending += [(one, visible) for one in node.iter_expressions() if _role_of(one.__class__) and one is not clause]
     return found
+
+
+@cache
+def _role_of(kind: type) -> str | None:
+    noted = (exp.Table, exp.Anonymous, exp.TableFromRows, exp.Lateral, *_WRITERS)
+    return None if issubclass(kind, _SKIPPED) else "noted" if issubclass(kind, noted) else "passed"
 
 
 def name_of(table: Node, dialect: str) -> Name | Location | None:
     """What a table node names: None for a function, a stage or a file on the database's server."""
     this = table.this
+    if type(this) is exp.Identifier and type(table) is exp.Table and "/" not in this.this and "." not in this.this:
+        return _plain_name(table, dialect)
     if is_dictionary_call(table):
         return _dictionary(table.expressions[0])
     if isinstance(table, exp.TableFromRows):
@@ -65,7 +76,7 @@ def name_of(table: Node, dialect: str) -> Name | Location | None:
     if dialect == "duckdb" and not table.db and _LOCAL_FILE.fullmatch(table.name):
         return location_of(table.name, dialect)
     if isinstance(this, exp.Func) and (literal := this.find(exp.Literal, bfs=False)):
-        if function_name(this) == "table_changes":
+        if function_name(this) in ("table_changes", "dictionary_table"):
             return split_name(literal.name, dialect)
         if _FILE_READERS.fullmatch(function_name(this)):
             return location_of(literal.name, dialect)
@@ -79,12 +90,19 @@ def name_of(table: Node, dialect: str) -> Name | Location | None:
         return None
     if isinstance(this, exp.Func) and not _is_old_style_hint(this, dialect):
         return None
+    return _plain_name(table, dialect)
+
+
+def _plain_name(table: Node, dialect: str) -> Name | None:
+    this = table.this
     parts = [table.args.get("catalog"), table.args.get("db"), *(this.flatten() if type(this) is exp.Dot else [this])]
     words = tuple(_word(part, dialect) for part in parts if part is not None)
+    if type(this) is exp.Dot and this.this == "":
+        words = (*words[:-1], Word(""), words[-1])
     if dialect == "bigquery":
         words = tuple(Word(text, word.quoted) for word in words for text in word.text.split("."))
     is_dual = words[-1:] and words[-1].text.lower() == "dual" and dialect in ("oracle", "mysql", "snowflake")
-    return None if is_dual else checked_name(words)
+    return None if is_dual else checked_name(words, dialect)
 
 
 def function_name(call: Node) -> str:
@@ -101,11 +119,11 @@ def word_of(identifier: Node) -> Word:
     return Word(identifier.name, bool(identifier.args.get("quoted") or identifier.is_string))
 
 
-def _note(node: Node, found: References, visible: ChainMap[str, tuple[int, Node]], limits: dict[int, int]) -> None:
+def _note(node: Node, found: References, visible: _Visible) -> None:
     if isinstance(node, exp.Table):
-        name = "" if node.db or not isinstance(node.this, exp.Identifier) else node.name.lower()
-        for ctes in visible.maps:
-            if name in ctes and ctes[name][0] < limits.get(id(ctes), len(ctes) + 1):
+        name = "" if not visible or node.db or not isinstance(node.this, exp.Identifier) else node.name.lower()
+        for ctes, limit in visible:
+            if name in ctes and ctes[name][0] < limit:
                 found.ctes[id(node)] = ctes[name][1]
                 return
         if not _is_model(node):
@@ -114,11 +132,13 @@ def _note(node: Node, found: References, visible: ChainMap[str, tuple[int, Node]
         found.tables.append(node)
     elif isinstance(node, _WRITERS) and not isinstance(node.parent, exp.When):
         found.writers.append(node)
+    elif isinstance(node, exp.Lateral | exp.TableFromRows):
+        found.functions.append(node.this)
 
 
 def _dictionary(argument: Node) -> Name:
     if isinstance(argument, exp.Column):
-        return checked_name(tuple(map(word_of, argument.parts)))
+        return checked_name(tuple(map(word_of, argument.parts)), "clickhouse")
     return split_name(argument.name if argument.is_string else "", "clickhouse")
 
 
@@ -154,6 +174,8 @@ def _is_old_style_hint(call: Node, dialect: str) -> bool:
 
 
 def _word(part: Node, dialect: str) -> Word:
+    if type(part) is exp.Identifier and dialect != "tsql":
+        return Word(part.this, bool(part.args.get("quoted")))
     if isinstance(part, str):
         return Word(part)
     if isinstance(part, exp.Parameter) and dialect == "tsql":

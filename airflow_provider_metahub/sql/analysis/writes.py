@@ -5,26 +5,52 @@ from collections.abc import Iterable, Iterator
 from sqlglot import exp
 
 from airflow_provider_metahub.sql.analysis import placement
-from airflow_provider_metahub.sql.analysis.from_clause import add_source, alias_columns
+from airflow_provider_metahub.sql.analysis.from_clause import add_source
 from airflow_provider_metahub.sql.analysis.queries import Queries
-from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Relation, Table
+from airflow_provider_metahub.sql.analysis.relations import NOTHING, Field, Origin, Relation, Star, Table, gap
 from airflow_provider_metahub.sql.analysis.scopes import Scope, Source
 from airflow_provider_metahub.sql.analysis.targets import assignment_target, entries
+from airflow_provider_metahub.sql.analysis.understood import unknown_clause
+from airflow_provider_metahub.sql.analysis.written_tables import Target
 from airflow_provider_metahub.sql.steps import Node
 
+_UNTRACED = "a column that is written through a query cannot be traced to its table"
 
-def written_rows(queries: Queries, writer: Node, target: Node, table: Table) -> list[Relation]:
+
+def written_rows(queries: Queries, target: Target) -> list[Relation]:
     """What one writer puts into one of its targets, under the target's column names."""
+    writer, node, table, view = target
+    if view is None:
+        return _written_rows(queries, writer, node, table)
+    shown = queries.named_rows(node) or queries.rows(view).renamed(queries.alias_columns(node))
+    stand_in = Table("", table.label, columns=[one.name if isinstance(one, Field) else None for one in shown.items])
+    return [_behind(rows, shown, table) for rows in _written_rows(queries, writer, node, stand_in)]
+
+
+def _behind(rows: Relation, view: Relation, table: Table) -> Relation:
+    """Under the names that the table has for the view's columns."""
+    items: list[Field | Star] = [*rows.stars]
+    for field in rows.fields:
+        own = [one for one in view.origins_of(field.name or "") if isinstance(one, Origin)]
+        is_plain = len(own) == 1 and own[0].version.table is table
+        items.append(field._replace(name=own[0].column) if is_plain else Star(gap(_UNTRACED)))
+    return Relation(items)
+
+
+def _written_rows(queries: Queries, writer: Node, target: Node, table: Table) -> list[Relation]:
     if writer.parent is not None:
         queries.define_ctes(writer)
+    if problem := unknown_clause(writer):
+        return [Relation.unknown(problem)]
     if isinstance(writer, exp.Insert):
         return list(_insert(queries, writer, target, table))
     if isinstance(writer, exp.Merge):
         return list(_merge(queries, writer, table))
     if isinstance(writer, exp.Update):
-        own = [each for each in writer.expressions if assignment_target(writer, each) is target]
+        own = [each for each in writer.expressions if assignment_target(writer, each, queries.owners) is target]
         scope = _scope(queries, entries(writer))
-        _prove_assigned(queries, own, table.rows(), scope)
+        if id(target) in queries.tables:
+            _prove_assigned(queries, own, table.rows(), scope)
         return [_assigned(queries, own, scope)]
     return []
 
@@ -33,7 +59,7 @@ def _insert(queries: Queries, insert: Node, target: Node, table: Table) -> Itera
     rows = _inserted_rows(queries, insert)
     partition = insert.args.get("partition") or target.args.get("partition")
     keys = partition.expressions if partition else []
-    listed = [queries.column_name(column) for column in insert.this.expressions] or alias_columns(queries, target)
+    listed = [queries.column_name(column) for column in insert.this.expressions] or queries.alias_columns(target)
     if listed:
         dynamic = [queries.column_name(key) for key in keys if isinstance(key, exp.Column)]
         rows = placement.into_listed(rows, list(dict.fromkeys(listed + dynamic)))
@@ -74,7 +100,7 @@ def _conflict_scope(queries: Queries, insert: Node, target: Node, table: Table, 
     # A column that the INSERT leaves out has its default there.
     scope.add(Source(rows, "excluded", arguments=NOTHING), visible=False)
     if isinstance(body, exp.Values):
-        names = alias_columns(queries, body)
+        names = queries.alias_columns(body)
         new = queries.rows(body).renamed(names) if names else rows
         scope.add(Source(new, body.alias, arguments=NOTHING), visible=bool(names))
     return scope
@@ -93,6 +119,8 @@ def _merge(queries: Queries, merge: Node, table: Table) -> Iterator[Relation]:
                 yield placement.into_same_names(source.rows, table)
         elif isinstance(action, exp.Insert):
             yield _merge_insert(queries, action, source, table)
+        elif not isinstance(action, exp.Var | exp.Delete):
+            yield Relation.unknown("an action of a MERGE is not understood")
 
 
 def _merge_insert(queries: Queries, insert: Node, source: Scope, table: Table) -> Relation:
@@ -128,6 +156,10 @@ def _assigned(queries: Queries, assignments: Iterable[Node], scope: Scope) -> Re
             rows = rows.without([name]) if earlier else rows
             origins = queries.origins([right], scope)
             rows.extend([Field(name, origins | earlier.origins if earlier else origins)])
+        else:
+            rows.extend(
+                Relation.unknown("an assignment is not understood").items if not left.find(exp.Parameter) else ()
+            )
     return rows
 
 

@@ -36,7 +36,13 @@ _PARTITION_EFFECTS: dict[str, Effect] = {
 
 
 def read_drop(statement: TokenCursor) -> list[Step]:
-    return [Drop(item.name()) for item in statement.items()] if _take_table_kind(statement) else []
+    kind = statement.peek()
+    if not _take_table_kind(statement):
+        return []
+    return [
+        Drop(item.name(), "temporary" if kind == "TEMPORARY" else "view" if kind == "VIEW" else None)
+        for item in statement.items()
+    ]
 
 
 def read_truncate(statement: TokenCursor) -> list[Step]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from airflow_provider_metahub.sql.names import Word, location_of
 from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCursor
-from airflow_provider_metahub.sql.steps import Create, Node, Run, Step, Transfer
+from airflow_provider_metahub.sql.steps import Create, Node, Problem, Run, Step, Transfer
 
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _OTHER_OBJECTS = (
@@ -17,7 +17,9 @@ _AFTER_WITH = frozenset({"DATA", "NO", "CHECK", "LOCAL", "CASCADED", "READ"})
 
 
 def read_create(statement: TokenCursor) -> list[Step]:
-    kind = statement.find("TABLE", "VIEW", *_OTHER_OBJECTS)
+    kind = statement.find(
+        "TABLE", "VIEW", "DICTIONARY" if statement.grammar.dialect == "clickhouse" else "", *_OTHER_OBJECTS
+    )
     if kind is None or statement.at(kind) in _OTHER_OBJECTS or statement.at(kind + 1) == "FUNCTION":
         return []
     temporary = bool(_TEMPORARY & set(statement.words[:kind])) or statement.at(0) == "CACHE"
@@ -32,6 +34,8 @@ def read_create(statement: TokenCursor) -> list[Step]:
     with_data = list(statement.words[-2:]) != ["NO", "DATA"]
     step = Create(name, temporary=temporary, if_missing=if_missing, is_view=is_view, with_data=with_data)
     step = _with_definitions(step, statement)
+    if statement.at(kind) == "DICTIONARY":
+        return [step, _dictionary_source(step, statement)]
     start = _query_start(statement)
     if start is not None:
         by_name = statement.grammar.dialect == "mysql" and statement.at(kind) == "TABLE"
@@ -111,6 +115,16 @@ def _without_query(step: Create, options: TokenCursor) -> list[Step]:
     if options.take("LIKE") or (options.grammar.dialect == "clickhouse" and options.take("AS")):
         return [replace(step, like=options.name())]
     return [step, *_external_location(step, options)]
+
+
+def _dictionary_source(step: Create, options: TokenCursor) -> Step:
+    """`SOURCE(CLICKHOUSE(DB 'd' TABLE 't'))`, if that names no other server."""
+    source = options.group() if options.skip_past("SOURCE") else options
+    settings = source.group() if source.take("CLICKHOUSE") else source.part(0, 0)
+    given = {settings.at(index - 1): token.text for index, token in enumerate(settings.tokens)}
+    if "TABLE" not in given or given.get("HOST", "localhost") not in ("localhost", "127.0.0.1"):
+        return Problem("the source of a dictionary is not a table of this server")
+    return Transfer(tuple(Word(given[key], True) for key in ("DB", "TABLE") if key in given), step.name, effect=None)
 
 
 def _external_location(step: Create, options: TokenCursor) -> list[Transfer]:

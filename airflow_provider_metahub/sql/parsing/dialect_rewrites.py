@@ -13,6 +13,11 @@ _PATH = r"\w+ (?:\. \w+ )+"
 _WITH_OFFSET = r"(?:AS )?(?:\w+ )?WITH OFFSET "
 # WINDOW is taken for the next clause unless another key comes before it.
 _SPARK_RULES = {r" GROUP_BY ()WINDOW \( ": "NULL,"}
+_POSTGRES_RULES = {
+    # PL/pgSQL takes the variables before the values too.
+    rf"^SELECT (INTO (?:STRICT )?{_NAME}(?:, {_NAME})*)(?!FROM |$)": "",
+    r" (?:::|AS) ((?:ACLITEM|TID|XID|CID|INT2VECTOR|OIDVECTOR|PG_\w+) )(?=\[ \] )": "TEXT",
+}
 # Each pattern reads a statement's keywords, with a space after each; its group gives way to the text beside it.
 _RULES = {
     "bigquery": {
@@ -21,6 +26,7 @@ _RULES = {
         rf" (?:,|JOIN|FROM) ()(?={_PATH}{_WITH_OFFSET})": "UNNEST (",
         rf" UNNEST \( {_PATH}()(?={_WITH_OFFSET})": ")",
     },
+    "clickhouse": {r" (?:FROM|JOIN|,) (DICTIONARY )\( ": "dictionary_table"},
     "databricks": _SPARK_RULES,
     "mysql": {
         r"^(REPLACE )": "INSERT",
@@ -36,8 +42,13 @@ _RULES = {
         r"^(?:INSERT|UPDATE|DELETE) .*? (RETURNING .*)": "",
         r" (BULK[ _]COLLECT[ _]INTO )": "INTO",
     },
-    "postgres": {r" (OVERRIDING (?:SYSTEM|USER) VALUE )": "", r"^(TABLE )": "SELECT * FROM", r" INTO (STRICT )": ""},
-    "redshift": {r" (REMOVE DUPLICATES )$": "WHEN NOT MATCHED THEN INSERT ROW"},
+    "postgres": {
+        r" (OVERRIDING (?:SYSTEM|USER) VALUE )": "",
+        r"^(TABLE )": "SELECT * FROM",
+        r" INTO (STRICT )": "",
+        **_POSTGRES_RULES,
+    },
+    "redshift": {r" (REMOVE DUPLICATES )$": "WHEN NOT MATCHED THEN INSERT ROW", **_POSTGRES_RULES},
     "spark": _SPARK_RULES,
     "sqlite": {r"^UPDATE (OR \S+ )": "", r" (INDEXED[ _]BY \S+ |NOT INDEXED )": ""},
     "teradata": {
@@ -50,6 +61,7 @@ _RULES = {
     "tsql": {
         r"\b(?:INSERT|UPDATE|DELETE|MERGE) (TOP \( [^()]*\) (?:PERCENT )?)": "",
         rf" (WITH \( (?:{_HINT})+\) )": "",
+        rf"(?:^|\) )DELETE ()(?!FROM )(?={_NAME}(?:OUTPUT (?:(?!FROM )\S+ )*?)?(?:WHERE |$))": "FROM",
         r" (\. (?:VALUE|QUERY|EXIST) \( <string> (?:, <string> )?\) )": "",
     },
 }
@@ -58,14 +70,20 @@ _AFTER_OUTPUT = ("FROM", "WHERE", "SELECT", "VALUES", "DEFAULT", "OPTION", "OUTP
 
 def respelt(statement: TokenCursor) -> TokenCursor:
     dialect = statement.grammar.dialect
+    text = None
     for pattern, replacement in _RULES.get(dialect, {}).items():
-        statement = _replaced(statement, pattern, replacement)
+        text = text or _keywords(statement)
+        if (changed := _replaced(statement, text, pattern, replacement)) is not statement:
+            statement, text = changed, None
     return _without_output(_without_compound_assignments(statement)) if dialect == "tsql" else statement
 
 
-def _replaced(statement: TokenCursor, pattern: str, replacement: str) -> TokenCursor:
+def _keywords(statement: TokenCursor) -> str:
     # Some keywords, such as ORDER BY, hold a space.
-    text = "\0".join([*statement.words, ""]).replace(" ", "_").replace("\0", " ")
+    return "\0".join([*statement.words, ""]).replace(" ", "_").replace("\0", " ")
+
+
+def _replaced(statement: TokenCursor, text: str, pattern: str, replacement: str) -> TokenCursor:
     pieces: list[TokenCursor | str] = []
     offset = position = 0
     for match in re.finditer(pattern, text):
@@ -100,6 +118,6 @@ def _without_output(statement: TokenCursor) -> TokenCursor:
     change = statement.joined(statement.part(0, start), rest.part(len(clause.words)))
     if (into := clause.find("INTO")) is None:
         return change
-    values = _replaced(clause.part(0, into), r"\b((?:INSERTED|DELETED) \. )", "")
+    values = clause.part(0, into)
     insert = (") INSERT INTO", clause.part(into + 1), "SELECT * FROM changed_rows")
     return statement.joined("WITH changed_rows AS (", change, "OUTPUT", values, *insert)

@@ -9,6 +9,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from airflow_provider_metahub.sql.names import UnparsedError
 from airflow_provider_metahub.sql.parsing.array_paths import unnest_array_paths
+from airflow_provider_metahub.sql.parsing.table_operands import select_from_operands
 from airflow_provider_metahub.sql.platforms import ARRAY_PATH_DIALECTS
 from airflow_provider_metahub.sql.steps import Node
 
@@ -42,10 +43,17 @@ class Grammar:
             raise UnparsedError(f"it could not be parsed near line {line or tokens[0].line}") from None
         if tree is None or tree.key == "command":
             raise UnparsedError("its syntax is not supported")
-        if self.dialect in ARRAY_PATH_DIALECTS:
+        if self.dialect in ARRAY_PATH_DIALECTS and any(token.token_type == TokenType.DOT for token in tokens):
             unnest_array_paths(tree, self.dialect)
+        if self.dialect in ("clickhouse", "sqlite") and any(token.token_type == TokenType.IN for token in tokens):
+            select_from_operands(tree)
         tree.meta["source"] = sql
         return tree
+
+
+@cache
+def grammar_of(dialect: str) -> Grammar:
+    return Grammar(dialect)
 
 
 @cache
@@ -61,6 +69,8 @@ def _tokenizer_class(dialect: str) -> Any:
 
 def _with_placeholders(tokens: list[Token]) -> list[Token]:
     """Turn `%s`, `%(name)s`, `?1` and `:1` into `?`, which every dialect reads, and `%%` into `%`."""
+    if _PARAMETER_STARTS.isdisjoint([token.token_type for token in tokens]):
+        return tokens
     result: list[Token] = []
     index = 0
     while index < len(tokens):

@@ -36,7 +36,7 @@ def read_load(statement: TokenCursor) -> list[Step]:
 
 
 def read_bulk_insert(statement: TokenCursor) -> list[Step]:
-    return [Transfer(None, statement.name())] if statement.take("INSERT") else []
+    return [Transfer(_first_location(statement), statement.name())] if statement.take("INSERT") else []
 
 
 def read_export(statement: TokenCursor) -> list[Step]:

@@ -6,18 +6,21 @@ from dataclasses import replace
 
 from sqlglot.tokenizer_core import TokenType
 
+from airflow_provider_metahub.sql.bugs import log_bug
 from airflow_provider_metahub.sql.limits import MAX_BODY_DEPTH, MAX_PARSED_CHARS, Budget, LimitError
 from airflow_provider_metahub.sql.names import UnparsedError, UnreadableError
 from airflow_provider_metahub.sql.parsing import commands, loads_and_exports, splitting
+from airflow_provider_metahub.sql.parsing.branches import Branches
 from airflow_provider_metahub.sql.parsing.create import read_create
 from airflow_provider_metahub.sql.parsing.dialect_rewrites import respelt
 from airflow_provider_metahub.sql.parsing.fallback import outline
-from airflow_provider_metahub.sql.parsing.grammar import Grammar
+from airflow_provider_metahub.sql.parsing.grammar import grammar_of
 from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
+from airflow_provider_metahub.sql.parsing.unaccounted import unaccounted
 from airflow_provider_metahub.sql.platforms import Rules
-from airflow_provider_metahub.sql.steps import PROCEDURE_PROBLEM, Declare, Effect, Problem, Run, Statement, Step
+from airflow_provider_metahub.sql.steps import PROCEDURE_PROBLEM, Branch, Declare, Effect, Problem, Run, Statement, Step
 
-_PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE"})
+_PARSED = frozenset({"SELECT", "SEL", "WITH", "(", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE", "PIVOT", "UNPIVOT"})
 _READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
     "ALTER": commands.read_alter,
     "ATTACH": commands.read_attach,
@@ -40,7 +43,7 @@ _READERS: dict[str, Callable[[TokenCursor], list[Step]]] = {
     "UNLOAD": loads_and_exports.read_unload,
 }
 _WITHOUT_LINEAGE = re.compile(
-    "ABORT|ADD|ANALYSE|ANALYZE|ASSERT|BEGIN|BREAK|CHECK|CHECKPOINT|CLOSE|CLUSTER|COLLECT|COMMENT|COMMIT|COMPUTE|"
+    "ABORT|ADD|ANALYSE|ANALYZE|ASSERT|ASYNC|AWAIT|BEGIN|BREAK|CHECK|CHECKPOINT|CLOSE|CLUSTER|COLLECT|COMMENT|COMMIT|COMPUTE|"
     "CONTINUE|DBCC|DEALLOCATE|DESC|DESCRIBE|DETACH|DISCARD|END|EXIT|EXPLAIN|FETCH|FLUSH|GET|GRANT|INSTALL|INVALIDATE|"
     "LEAVE|LET|LIST|LISTEN|LOCK|LS|MSCK|NOTIFY|NULL|OPEN|OPTIMIZE|PRAGMA|PRINT|PUT|RAISE|RAISERROR|REASSIGN|REINDEX|RELEASE|"
     "REMOVE|REPAIR|RETURN|REVOKE|RM|ROLLBACK|SAVE|SAVEPOINT|SECURITY|SHOW|SIGNAL|START|THROW|UNCACHE|UNLOCK|UNSET|UNTIL|VACUUM|"
@@ -57,13 +60,13 @@ def read_script(
     statements: list[Statement] = []
     for text in texts:
         before, row_count = len(statements), next(counts, None)
-        for steps, tables_only in reader.read(text):
+        for statement in reader.read(text):
             if statements and reader.last_call.spent:
                 late = Problem("the time limit was reached, so nothing from here on was read", is_limit=True)
                 return [*statements, Statement(len(statements) + 1, (late,))]
-            statements.append(Statement(len(statements) + 1, tuple(steps), tables_only))
-        if len(statements) == before + 1:
-            statements[-1] = replace(statements[-1], row_count=row_count)
+            statements.append(statement._replace(number=len(statements) + 1))
+        if row_count is not None and len(statements) == before + 1:
+            statements[-1] = statements[-1]._replace(row_count=row_count)
     return statements
 
 
@@ -71,7 +74,7 @@ class _Reader:
     def __init__(self, rules: Rules, timeout_seconds: float) -> None:
         self._rules = rules
         # This loads the dialect, which is not the script's time.
-        self._grammar = Grammar(rules.dialect)
+        self._grammar = grammar_of(rules.dialect)
         # Even with no time at all, a script of ordinary size gives its tables.
         self.last_call = Budget(timeout_seconds + 2)
         self._budget = Budget(timeout_seconds / 2)
@@ -79,8 +82,9 @@ class _Reader:
         self._variables: tuple[str, ...] = ()
         # Between DECLARE and BEGIN, a statement starts with the name of a variable.
         self._declaring = False
+        self._branches = Branches(rules.dialect)
 
-    def read(self, sql: str, depth: int = 0) -> Iterator[tuple[list[Step], str]]:
+    def read(self, sql: str, depth: int = 0) -> Iterator[Statement]:
         if len(sql) > MAX_PARSED_CHARS:
             yield from self._read_outline(sql, f"the script is longer than {MAX_PARSED_CHARS:,} characters")
             return
@@ -90,29 +94,58 @@ class _Reader:
         for statement in splitting.split_statements(TokenCursor(tokens, sql, self._grammar)):
             yield from self._read_statement(statement, depth)
         if not complete:
-            yield [Problem("a quote or comment is never closed, so nothing from here on was read")], ""
+            yield Statement(0, (Problem("a quote or comment is never closed, so nothing from here on was read"),))
 
-    def _read_statement(self, statement: TokenCursor, depth: int) -> Iterator[tuple[list[Step], str]]:
+    def _read_statement(self, statement: TokenCursor, depth: int) -> Iterator[Statement]:
+        if statement.words[0] in _PARSED and statement.at(1) not in (":", ":=") and not self._declaring:
+            # As most statements are, with no control flow around it and nothing wrapped in it.
+            yield from self._read_parts(
+                statement, statement, [(statement, depth > 0 and self._rules.dialect != "tsql")]
+            )
+            return
         self._variables += splitting.bound_variables(statement)
         self._declaring = splitting.opens_declarations(statement) or (self._declaring and statement.at(0) != "BEGIN")
         inner = splitting.guarded_statement(statement) if splitting.is_control_flow(statement) else statement
+        self._branches.enter(statement, inner)
+        inner = inner and (splitting.wrapped_statement(inner) or inner)
         body = splitting.quoted_body(statement) or (splitting.quoted_body(inner) if inner else None)
         if body is not None and depth < MAX_BODY_DEPTH:
-            yield from self.read(body, depth + 1)
+            yield from self._read_body(body, depth)
             return
-        parts = [(query, True) for query in splitting.side_queries(statement, inner)]
+        parts = []
+        for part in splitting.side_statements(statement, inner, declares=self._declaring):
+            if (body := splitting.quoted_body(part)) is not None and depth < MAX_BODY_DEPTH:
+                yield from self._read_body(body, depth)
+            else:
+                parts.append((part, True))
         parts += [(inner, depth > 0 and self._rules.dialect != "tsql")] if inner else []
+        yield from self._read_parts(statement, inner, parts)
+
+    def _read_parts(
+        self, statement: TokenCursor, inner: TokenCursor | None, parts: list[tuple[TokenCursor, bool]]
+    ) -> Iterator[Statement]:
+        """Each part comes with whether it is in a procedural body."""
+        # In T-SQL the statement after a bare IF is the one that it guards.
+        branch = self._branches.of_statement() if inner or self._rules.dialect != "tsql" else ()
         try:
             self._budget.check()
-            steps = [step for part, procedural in parts for step in self._steps(part, procedural)]
+            read = [(part, self._steps(part, procedural)) for part, procedural in parts]
             variables, self._variables = self._variables, ()
-            yield [Declare(variables), *steps], ""
+            steps: list[Step] = [Declare(variables)] if variables else []
+            steps += [*(step for _, own in read for step in own), *unaccounted(statement, read)]
+            yield Statement(0, tuple(steps), branch=branch)
         except RecursionError:
-            yield from self._read_outline((inner or statement).source(), "it is nested too deeply")
+            yield from self._read_outline((inner or statement).source(), "it is nested too deeply", branch=branch)
         except (LimitError, UnparsedError) as error:
-            yield from self._read_outline((inner or statement).source(), str(error), isinstance(error, LimitError))
+            yield from self._read_outline(
+                (inner or statement).source(), str(error), isinstance(error, LimitError), branch
+            )
 
-    def _read_outline(self, sql: str, reason: str, is_late: bool = False) -> Iterator[tuple[list[Step], str]]:
+    def _read_body(self, sql: str, depth: int) -> Iterator[Statement]:
+        with self._branches.body():
+            yield from self.read(sql, depth + 1)
+
+    def _read_outline(self, sql: str, reason: str, is_late: bool = False, branch: Branch = ()) -> Iterator[Statement]:
         reason = f"{reason}, so only tables were looked for"
         notice: list[Step] = [Problem(reason, hides_tables=False, is_limit=is_late)]
         previous = None
@@ -121,7 +154,7 @@ class _Reader:
             if (text, verb) != previous:
                 steps = self._outline_steps(text)
                 steps = [replace(one, effect=_OUTLINED.get(verb)) if isinstance(one, Run) else one for one in steps]
-                yield [*notice, *steps], reason
+                yield Statement(0, (*notice, *steps), reason, branch=branch)
             notice, previous = [], (text, verb)
 
     def _outline_steps(self, text: str) -> list[Step]:
@@ -142,7 +175,7 @@ class _Reader:
             return [Problem(str(error))]
         # The boundary to sqlglot, whose parser can fail in any way on odd input.
         except Exception as error:  # noqa: BLE001
-            raise UnparsedError(f"the parser failed with {type(error).__name__}") from None
+            raise UnparsedError(f"the parser failed with {log_bug(error)}") from None
 
     def _dispatch(self, statement: TokenCursor, procedural: bool) -> list[Step]:
         statement = respelt(statement)

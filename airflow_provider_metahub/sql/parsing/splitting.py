@@ -7,31 +7,54 @@ from airflow_provider_metahub.sql.parsing.token_cursor import STRING, TokenCurso
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _STARTS = _WRITES | {"SELECT", "WITH", "CREATE", "DROP", "ALTER", "TRUNCATE", "CALL", "EXEC", "EXECUTE", "DECLARE"}
 _CONTROL = frozenset({"BEGIN", "IF", "ELSE", "ELSEIF", "ELSIF", "WHILE", "FOR", "LOOP", "REPEAT", "EXCEPTION", "WHEN"})
+_BATCH_ENDS = {"tsql": "GO", "oracle": "/"}
+_WRAPPERS = frozenset({"ANALYZE", "EXPLAIN", "LET", "OPEN", "RETURN", "SET"})
+# These are statements only where one must begin.
+_OTHER_STARTS = frozenset({"COPY", "EXPORT", "LOAD", "PERFORM", "REFRESH", "RENAME", "REPLACE", "SET", "UNLOAD", "USE"})
+_WITH_VALUES = frozenset({"ASSERT", "ASYNC", "CALL", "DECLARE", "LET", "PRINT", "RAISE", "RETURN", "SET", "VALUES"})
 _TSQL_STARTS = _STARTS | {"SET", "USE", "PRINT", "IF", "ELSE", "WHILE", "BEGIN", "END", "COMMIT", "ROLLBACK", "RETURN"}
 _TSQL_STARTS |= {"OPEN", "FETCH", "CLOSE", "DEALLOCATE", "RAISERROR", "THROW", "GRANT", "WAITFOR", "BREAK", "BULK"}
 _TSQL_JOINERS = frozenset({"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "ON", ".", "@", "#", ","})
 
 
 def split_statements(script: TokenCursor) -> Iterator[TokenCursor]:
-    ends = [index for index, word in enumerate(script.words) if word == ";" or _ends_batch(script, index)]
+    last = _BATCH_ENDS.get(script.grammar.dialect)
+    ends = [i for i, word in enumerate(script.words) if word == ";" or (word == last and _ends_batch(script, i))]
     open_blocks = 0
     for start, end in zip([-1, *ends], [*ends, len(script.words)], strict=True):
+        if end == start + 1:
+            continue
         statement = script.part(start + 1, end)
         if open_blocks > 0 or _defines_routine(statement):
             open_blocks += _opened_blocks(statement)
             yield from [statement] if statement.at(0) == "CREATE" and _defines_routine(statement) else []
-        elif statement.words:
+        else:
             yield from _split_tsql(statement) if script.grammar.dialect == "tsql" else _split_loops(statement)
 
 
 def defines_procedure(statement: TokenCursor) -> bool:
-    header = statement.words[1 : statement.find("(", "AS", "TABLE", "VIEW")][:8]
-    return statement.at(0) == "CREATE" and bool({"PROCEDURE", "PROC"} & set(header))
+    if statement.at(0) != "CREATE" or {"PROCEDURE", "PROC"}.isdisjoint(statement.words[:9]):
+        return False
+    return not {"PROCEDURE", "PROC"}.isdisjoint(statement.words[1 : statement.find("(", "AS", "TABLE", "VIEW")])
 
 
 def is_control_flow(statement: TokenCursor) -> bool:
     is_label = statement.at(1) == ":" and statement.at(2) in _CONTROL
-    return statement.at(0) in _CONTROL or is_label or defines_procedure(statement)
+    is_handler = statement.at(0) == "DECLARE" and statement.at(2) == "HANDLER"
+    return statement.at(0) in (*_CONTROL, "CASE") or is_label or is_handler or defines_procedure(statement)
+
+
+def wrapped_statement(statement: TokenCursor) -> TokenCursor | None:
+    """The statement that this one runs, as `EXPLAIN ANALYZE` and `OPEN c FOR` do."""
+    head, dialect = statement.at(0), statement.grammar.dialect
+    if head not in _WRAPPERS or not (inner := guarded_statement(statement)):
+        return None
+    words = statement.words[: -len(inner.words)]
+    if head == "EXPLAIN":
+        options = (index for index, word in enumerate(words) if word in ("ANALYZE", "ANALYSE"))
+        runs = any(statement.at(index + 1) not in ("FALSE", "OFF", "0") for index in options)
+        return inner if runs and dialect in ("duckdb", "postgres", "presto", "trino") else None
+    return inner if head in ("LET", "OPEN", "RETURN") or (dialect == "mysql" and words[-1] != "=") else None
 
 
 def opens_declarations(statement: TokenCursor) -> bool:
@@ -58,26 +81,29 @@ def guarded_statement(statement: TokenCursor) -> TokenCursor | None:
     for index in statement.outer():
         word, following = statement.at(index), statement.at(index + 1)
         starts = _starts_cte(statement, index) if word == "WITH" else word in _STARTS and following != "AS"
-        if index and starts and statement.at(index - 1) not in ("OR", "."):
+        starts |= word in _OTHER_STARTS and statement.at(index - 1) in ("BEGIN", "THEN", "ELSE", "LOOP", "DO", "REPEAT")
+        if index and starts and statement.at(index + 2) != "HANDLER" and statement.at(index - 1) not in ("OR", "."):
             return statement.part(index)
     return None
 
 
-def side_queries(statement: TokenCursor, inner: TokenCursor | None) -> list[TokenCursor]:
-    """The subqueries of a condition or an assignment, which read tables too."""
-    is_assignment = statement.at(0) in ("SET", "DECLARE", "LET") or statement.at(1) == ":="
-    if inner is statement and not is_assignment:
+def side_statements(statement: TokenCursor, inner: TokenCursor | None, *, declares: bool) -> list[TokenCursor]:
+    """Those in the parentheses of a condition or an assignment. In Snowflake they may write, too."""
+    last = inner or statement
+    has_values = (declares and last.at(0) not in _STARTS) or last.at(0) in _WITH_VALUES or last.at(1) == ":="
+    if inner is statement and not has_values:
         return []
-    rest = statement.part(0, len(statement.words) - (0 if is_assignment or not inner else len(inner.words)))
-    queries = []
+    rest = statement.part(0, len(statement.words) - (0 if has_values or not inner else len(inner.words)))
+    found = []
     while rest.peek():
-        if rest.peek() != "(" or rest.peek(1) not in ("SELECT", "WITH"):
+        is_call = rest.peek(2) == "(" and rest.peek(1) != "SELECT"
+        if rest.peek() != "(" or rest.peek(1) not in (*_STARTS, "COPY") or is_call:
             rest.position += 1
         elif rest.find(")") is None:
             break
         else:
-            queries.append(rest.group())
-    return queries
+            found.append(rest.group())
+    return found
 
 
 def quoted_body(statement: TokenCursor) -> str | None:
@@ -120,8 +146,6 @@ def _starts_cte(statement: TokenCursor, index: int) -> bool:
 
 
 def _ends_batch(script: TokenCursor, index: int) -> bool:
-    if (script.words[index], script.grammar.dialect) not in (("GO", "tsql"), ("/", "oracle")):
-        return False
     token = script.tokens[index]
     neighbours = script.tokens[max(index - 1, 0) : index + 2]
     is_alone = all(other is token or other.line != token.line or other.text == ";" for other in neighbours)
@@ -135,7 +159,7 @@ def _split_loops(statement: TokenCursor) -> Iterator[TokenCursor]:
         if index and statement.at(index) == "LOOP" and statement.at(index + 1) in _STARTS | _CONTROL:
             yield statement.part(start, index)
             start = index
-    yield statement.part(start)
+    yield statement.part(start) if start else statement
 
 
 def _split_tsql(batch: TokenCursor) -> Iterator[TokenCursor]:

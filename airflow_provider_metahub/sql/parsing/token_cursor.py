@@ -12,20 +12,14 @@ from airflow_provider_metahub.sql.steps import Node
 
 STRING = "<string>"
 _QUOTED = "<quoted>"
-_STRINGS = frozenset(kind for kind in TokenType if kind.name.endswith("STRING"))
+_MASKS = {kind: STRING for kind in TokenType if kind.name.endswith("STRING")} | {TokenType.IDENTIFIER: _QUOTED}
 _NAME_ENDS = ("(", ")", ",", "=", "")
-
-
-def keyword_of(token: Token) -> str:
-    if token.token_type in _STRINGS:
-        return STRING
-    return _QUOTED if token.token_type == TokenType.IDENTIFIER else token.text.upper()
 
 
 class TokenCursor:
     def __init__(self, tokens: list[Token], sql: str, grammar: Grammar, words: list[str] | None = None) -> None:
         self.tokens = tokens
-        self.words = [keyword_of(token) for token in tokens] if words is None else words
+        self.words = [_MASKS.get(one.token_type) or one.text.upper() for one in tokens] if words is None else words
         self.sql = sql
         self.grammar = grammar
         self.position = 0
@@ -55,7 +49,13 @@ class TokenCursor:
             depth += self.words[index] == "("
 
     def find(self, *words: str) -> int | None:
-        return next((index for index in self.outer() if self.words[index] in words), None)
+        depth, own = 0, self.words
+        for index in range(self.position, len(own)):
+            depth -= (word := own[index]) == ")"
+            if depth <= 0 and word in words:
+                return index
+            depth += word == "("
+        return None
 
     def skip_past(self, *words: str) -> bool:
         index = self.find(*words)

@@ -71,7 +71,7 @@
     d.s s GROUP BY id);
   schemas: {d.s: id a ts}
   tables: d.s -> d.t
-  columns: {d.t.a: d.s.a, d.t.id: d.s.id, d.t.ts: d.s.ts}
+  columns: {d.t.a: d.s.a d.s.ts, d.t.id: d.s.id d.s.ts, d.t.ts: d.s.ts}
 - name: fields of a struct that the query made
   sql: |
     CREATE TABLE d.t AS WITH x AS (SELECT STRUCT(a AS p, b AS q) st FROM d.s) SELECT st.p, st.q FROM x;
@@ -158,3 +158,38 @@
     MERGE d.m m USING d.s s ON m.id = s.id WHEN MATCHED THEN UPDATE SET n = (SELECT max(x.q) FROM s.items x)
   tables: d.orders d.s -> d.t d.m
   columns: {d.t.m: d.orders.items, d.m.n: d.s.items}
+- name: shards are tables of their own
+  sql: >
+    INSERT d.ev_20240131 (a) SELECT a FROM d.s; DROP TABLE d.ev_20240101; CREATE TABLE d.x_20240101 AS SELECT a FROM
+    d.s; DROP TABLE d.x_20240101; BEGIN CREATE TABLE d.t AS SELECT a FROM d.s; EXCEPTION WHEN ERROR THEN DROP TABLE
+    d.t; END
+  tables: d.s -> d.ev d.t
+  columns: {d.ev.a: d.s.a, d.t.a: d.s.a}
+- name: fields through choices, windows and unions
+  sql: >
+    CREATE TABLE d.t AS SELECT i.a AS i, c.b AS c, w.a AS w, k.a AS k, m.a AS m, q.b AS q FROM (SELECT IF(f,
+    STRUCT(a, b), NULL) i, COALESCE(STRUCT(a, b), STRUCT(b AS a, a AS b)) c, LAG(STRUCT(a, b)) OVER (PARTITION BY g
+    ORDER BY ts) w, CASE WHEN f THEN STRUCT(a, b) END k, ANY_VALUE(STRUCT(a, b) HAVING MAX ts) m, (SELECT AS STRUCT
+    s.a, s.b) q FROM d.s s UNION ALL SELECT STRUCT(x AS a, y AS b), NULL, NULL, NULL, NULL, NULL FROM d.r)
+  tables: d.r d.s -> d.t
+  columns: {d.t.i: d.s.a d.s.f d.r.x, d.t.c: d.s.a d.s.b, d.t.w: d.s.a d.s.g d.s.ts, d.t.k: d.s.a d.s.f, d.t.m: d.s.a
+    d.s.ts, d.t.q: d.s.b}
+- name: fields through a temporary table, and not through an unknown function
+  sql: >
+    CREATE TEMP TABLE x AS SELECT STRUCT(a, b) r FROM d.s; CREATE TABLE d.t AS SELECT r.a, (d.f(r)).b FROM x
+  tables: d.s -> d.t
+  columns: {d.t.a: d.s.a}
+  problems: [cannot be followed through]
+- name: value tables and keywords
+  sql: >
+    CREATE TABLE d.t AS SELECT v, w.b, NORMALIZE(s.n, NFKC) n, DATE_TRUNC(s.d, ISOWEEK) i, LAST_DAY(s.d,
+    WEEK(MONDAY)) l FROM d.s s, (SELECT AS VALUE max(a) FROM d.r) v, (SELECT AS VALUE STRUCT(a, b) FROM d.r) w
+  tables: d.r d.s -> d.t
+  columns: {d.t.v: d.r.a, d.t.b: d.r.b, d.t.n: d.s.n, d.t.i: d.s.d, d.t.l: d.s.d}
+- name: bare fields beside a table
+  sql: >
+    CREATE TABLE d.t AS SELECT id, sku, i.n, (SELECT sum(price * rate) FROM UNNEST(items)) total FROM d.s,
+    UNNEST(items) i
+  schemas: {d.s: id items rate}
+  tables: d.s -> d.t
+  columns: {d.t.id: d.s.id, d.t.sku: d.s.items, d.t.n: d.s.items, d.t.total: d.s.items d.s.rate}

@@ -17,3 +17,17 @@
   sql: INSERT INTO t (a, b) SELECT dictGet(geo.city, 'name', k), dictHas('geo.zone', z) FROM s
   tables: geo.city geo.zone s -> t
   columns: {t.a: geo.city.name s.k, t.b: s.z}
+- name: aliases hide columns everywhere but in themselves
+  sql: >
+    CREATE VIEW v AS SELECT a + 1 AS n, a * b AS a, (c + 1 AS i) * 2 AS o, i + w AS p FROM s WHERE (d AS w)
+    > 0
+  tables: s -> v
+  columns: {v.n: s.a s.b, v.a: s.a s.b, v.o: s.c, v.p: s.c s.d}
+- name: tables after IN, and dictionaries
+  sql: >
+    CREATE DICTIONARY names (id UInt64, n String) PRIMARY KEY id SOURCE(CLICKHOUSE(DB 'd' TABLE 'people'))
+    LAYOUT(FLAT()) LIFETIME(0); CREATE VIEW v AS WITH [1] AS few, c AS (SELECT 1) SELECT dictGet('d.x', ('a', 'b'),
+    id) AS g, joinGet('j', 'c', id) AS h FROM s, dictionary('y') y WHERE s.id GLOBAL NOT IN d.bad AND s.id IN few
+    AND s.id IN c
+  tables: d.bad d.people d.x j s y -> names v
+  columns: {names.id: d.people.id, names.n: d.people.n, v.g: d.x.a d.x.b s.id, v.h: j.c s.id}

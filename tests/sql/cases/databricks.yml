@@ -66,3 +66,16 @@
     INSERT INTO s.t (f, ws) SELECT max(_metadata.file_path), window.start FROM s.u GROUP BY window(ts, '1 hour')
   tables: s.u -> s.t
   columns: {s.t.ws: s.u.ts}
+- name: generators keep their columns apart
+  sql: >
+    CREATE TABLE t AS SELECT stack(2, a, b, c, d) AS (k, v) FROM s; CREATE TABLE u AS SELECT explode(map(a, b, c,
+    d)) FROM s; CREATE TABLE v AS SELECT k, v, x, z.a AS za FROM s LATERAL VIEW OUTER explode(map(a, b)) m AS k, v
+    LATERAL VIEW inline(array(struct(a, b), struct(c, d))) i AS x, y LATERAL VIEW explode(arrays_zip(a, b)) e AS z
+  tables: s -> t u v
+  columns: {t.k: s.a s.c, t.v: s.b s.d, u.key: s.a s.c, u.value: s.b s.d, v.k: s.a, v.v: s.b, v.x: s.a s.c, v.za: s.a}
+- name: every Azure scheme
+  sql: >
+    COPY INTO t FROM 'abfss://box@acct.dfs.core.windows.net/a/*.csv'; INSERT INTO t SELECT 1 FROM
+    parquet.`wasbs://box@acct.blob.core.windows.net/b`; COPY INTO t FROM
+    'https://acct.blob.core.windows.net/box/c?sig=x'; COPY INTO t FROM 'az://box/d'
+  tables: abs:box/a abs:box/b abs:box/c abs:box/d -> t

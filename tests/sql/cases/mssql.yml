@@ -74,6 +74,7 @@
   tables: t -> archive t u
   columns: {archive.id: t.id, archive.v: t.v}
 - name: for xml path
+  problems: [was taken to be the subquery's own]
   sql: |
     SELECT id, STUFF((SELECT ',' + n FROM c WHERE c.id = p.id FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'),
     1, 1, '') names, DATEPART(wk, d) w INTO dbo.t FROM p;
@@ -131,3 +132,41 @@
     SELECT ordinal n INTO dbo.u FROM dbo.s CROSS APPLY STRING_SPLIT(x, ',', 1)
   tables: dbo.s -> dbo.t dbo.u
   columns: {dbo.t.id: dbo.s.id, dbo.t.k: dbo.s.j, dbo.u.n: dbo.s.x}
+- name: writes through derived tables
+  sql: >
+    DELETE x FROM (SELECT ROW_NUMBER() OVER (ORDER BY id) n FROM t) x WHERE n > 1; UPDATE x SET old = new FROM
+    (SELECT s.b AS new, u.a AS old FROM s JOIN u ON s.id = u.id) x; WITH c (p, q) AS (SELECT a, b FROM v) UPDATE c
+    SET p = q
+  tables: s t u v -> t u v
+  columns: {u.a: s.b, v.a: v.b}
+- name: output into, with a join and from a merge
+  sql: >
+    UPDATE t SET a = s.a OUTPUT deleted.a, s.b INTO log (x, y) FROM t JOIN s ON s.id = t.id; DELETE dbo.u OUTPUT
+    deleted.id INTO log (x); MERGE v USING s ON s.id = v.id WHEN MATCHED THEN DELETE OUTPUT $action, deleted.id, s.b
+    INTO log (w, x, y);
+  tables: dbo.u s t v -> dbo.u log t v
+  columns: {t.a: s.a, log.x: t.a dbo.u.id v.id, log.y: s.b}
+- name: a linked server as a target
+  sql: >
+    INSERT INTO far.d.dbo.t (a) SELECT a FROM s; UPDATE far.d..u SET a = 1; EXEC far.d.dbo.p; DELETE OPENQUERY(far,
+    'SELECT 1')
+  tables: s ->
+  problems: [linked server, cannot be]
+- name: drops that may not run, and one that does
+  sql: >
+    SELECT a INTO t FROM s SELECT a INTO x FROM s INSERT u (a) SELECT a FROM x IF @@ROWCOUNT = 0 DROP TABLE t ELSE
+    BEGIN PRINT 'a' DROP TABLE u END IF OBJECT_ID('x') IS NOT NULL DROP TABLE x
+  tables: s -> t u
+  columns: {t.a: s.a, u.a: s.a}
+- name: methods, properties and functions
+  sql: >
+    SELECT loc.STDistance(s.home) d, loc.Lat l, dbo.f(a) f, node.GetLevel() n, TRY_CONVERT(int, a) c,
+    geography::Point(a, b, 4326) p INTO t FROM s
+  tables: s -> t
+  columns: {t.d: s.loc s.home, t.l: s.loc, t.f: s.a, t.n: s.node, t.c: s.a, t.p: s.a s.b}
+- name: a function under apply
+  sql: >
+    SELECT s.a, f.b INTO t FROM s CROSS APPLY dbo.rates(s.a) f
+  tables: s -> t
+  columns: {t.a: s.a}
+  problems: [function rates cannot be seen]

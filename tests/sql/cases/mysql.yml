@@ -71,3 +71,29 @@
 - name: the column aliases of a new row are no columns of the table
   sql: INSERT INTO t (a, b) VALUES (1, 2) AS new (x, y) ON DUPLICATE KEY UPDATE a = x + new.y
   tables: -> t
+- name: a bare name is assigned in the table that has it
+  sql: >
+    UPDATE src s, tgt t SET total = amt, s.done = 1 WHERE t.id = s.id; UPDATE src JOIN other USING (id) SET n = amt
+  schemas: {src: id amt done, tgt: id total, other: id n}
+  tables: src -> other src tgt
+  columns: {tgt.total: src.amt, other.n: src.amt}
+- name: the same without schemas
+  sql: >
+    UPDATE t JOIN s USING (id) SET total = s.amt
+  tables: s -> t
+  columns: {t.total: s.amt}
+  problems: [was taken to be in the first]
+- name: handlers, and drops of another kind
+  sql: >
+    CREATE PROCEDURE p() BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION INSERT INTO log (n) VALUES (1); CREATE TABLE t
+    AS SELECT xmin FROM s; DROP TEMPORARY TABLE IF EXISTS t; DROP VIEW IF EXISTS t; BEGIN DECLARE EXIT HANDLER FOR
+    SQLEXCEPTION BEGIN DROP TABLE t; END; END; END; SET STATEMENT max_statement_time = 9 FOR DELETE FROM u WHERE a =
+    1; ANALYZE UPDATE v SET a = 1
+  tables: s -> log t u v
+  columns: {t.xmin: s.xmin}
+- name: type names are no columns
+  sql: >
+    CREATE TABLE t AS SELECT CONVERT(a, SIGNED) x, CONVERT(b USING utf8mb4) y, TIMESTAMPDIFF(MINUTE, a, b) z, a
+    COLLATE utf8mb4_bin w, GET_FORMAT(DATE, 'EUR') v FROM s
+  tables: s -> t
+  columns: {t.x: s.a, t.y: s.b, t.z: s.a s.b, t.w: s.a}

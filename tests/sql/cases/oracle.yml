@@ -32,3 +32,9 @@
   tables: q r s -> t w
   columns: {t.a: s.x}
   problems: [it is not a kind of statement that is understood]
+- name: a drop in a handler, and pseudo-columns
+  sql: >
+    BEGIN INSERT INTO t (a, b, c) SELECT s.a, s.ROWID, UID FROM s; EXCEPTION WHEN OTHERS THEN EXECUTE IMMEDIATE
+    'DROP TABLE t'; END;
+  tables: s -> t
+  columns: {t.a: s.a}

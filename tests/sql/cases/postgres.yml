@@ -183,6 +183,7 @@
   tables: orders -> t
   columns: {t.j: orders.a orders.b}
 - name: update of several columns from a subquery
+  problems: [was taken to be the subquery's own]
   sql: UPDATE t SET (a, b) = (SELECT x, y FROM s WHERE s.id = t.id), c = DEFAULT
   tables: s -> t
   columns: {t.a: s.x, t.b: s.y}
@@ -367,3 +368,77 @@
   sql: CREATE TABLE t AS SELECT id, value v, ordinality n FROM s, jsonb_array_elements(s.j) WITH ORDINALITY
   tables: s -> t
   columns: {t.id: s.id, t.v: s.j}
+- name: bare names in subqueries, with schemas
+  sql: >
+    CREATE TABLE t AS SELECT (SELECT rate * total FROM fx LIMIT 1) v, l.w, (SELECT max(rate) FROM fx) m FROM o,
+    LATERAL (SELECT total w, rate FROM fx) l
+  schemas: {fx: rate, o: total}
+  tables: fx o -> t
+  columns: {t.v: fx.rate o.total, t.w: o.total, t.m: fx.rate}
+- name: bare names in subqueries, without
+  sql: >
+    CREATE TABLE t AS SELECT (SELECT rate * total FROM fx LIMIT 1) v, (SELECT max(rate) FROM fx) m FROM o
+  tables: fx o -> t
+  columns: {t.m: fx.rate}
+  problems: [could be in more than one table]
+- name: a table's name as a row or a column
+  sql: >
+    CREATE TABLE t AS SELECT to_json(o) j, c FROM o, c
+  schemas: {o: a b, c: c d}
+  tables: c o -> t
+  columns: {t.j: o.a o.b, t.c: c.c}
+- name: the same without schemas
+  sql: >
+    CREATE TABLE t AS SELECT to_json(o) j FROM o
+  tables: o -> t
+  problems: [cannot be expanded]
+- name: outer joins with USING
+  sql: >
+    CREATE TABLE t AS SELECT * FROM z, a RIGHT JOIN (b LEFT JOIN c USING (k)) USING (id)
+  schemas: {z: q, a: x id, b: id k, c: y k}
+  tables: a b c z -> t
+  columns: {t.q: z.q, t.id: b.id, t.x: a.x, t.k: b.k, t.y: c.y}
+- name: a natural join without schemas
+  sql: >
+    CREATE TABLE t AS SELECT id, a.x FROM (SELECT id, x FROM s) a NATURAL RIGHT JOIN b
+  tables: b s -> t
+  columns: {t.x: s.x}
+  problems: [NATURAL JOIN]
+- name: explain runs what it analyses
+  sql: >
+    EXPLAIN (ANALYZE, BUFFERS) INSERT INTO t (a) SELECT a FROM s; EXPLAIN ANALYZE CREATE TABLE u AS SELECT a FROM s;
+    EXPLAIN DELETE FROM v; EXPLAIN (ANALYZE false) DELETE FROM w
+  tables: s -> t u
+  columns: {t.a: s.a, u.a: s.a}
+- name: a drop in a handler or a branch
+  sql: >
+    DO $$ BEGIN CREATE TABLE t AS SELECT a FROM s; IF 1 > 0 THEN CREATE TABLE x AS SELECT a FROM s; INSERT INTO u
+    (a) SELECT a FROM x; DROP TABLE x; ELSE DROP TABLE t; END IF; CREATE TABLE y AS SELECT 1 n; DROP TABLE y;
+    EXCEPTION WHEN others THEN DROP TABLE u; END $$
+  tables: s -> t u
+  columns: {t.a: s.a, u.a: s.a}
+- name: each branch makes the table
+  sql: >
+    DO $$ BEGIN IF 1 > 0 THEN CREATE TEMP TABLE x AS SELECT a FROM s; CREATE TABLE t AS SELECT a FROM s; ELSE CREATE
+    TEMP TABLE x AS SELECT a FROM r; CREATE TABLE t AS SELECT a FROM r; END IF; INSERT INTO u (a) SELECT a FROM x;
+    END $$
+  tables: r s -> t u
+  columns: {t.a: s.a r.a, u.a: s.a r.a}
+- name: variables first, cursors and returned queries
+  sql: >
+    DO $$ DECLARE n int; BEGIN SELECT INTO n max(id) FROM s; SELECT INTO STRICT n, m id, a FROM r; OPEN c FOR SELECT
+    a FROM q; RETURN QUERY SELECT a FROM p; IF n > 0 THEN COPY t FROM STDIN; END IF; END $$
+  tables: p q r s -> t
+- name: functions hide tables wherever they stand
+  sql: >
+    CREATE TABLE t AS SELECT s.a, f.b FROM s, LATERAL mart.rates(s.a) f, LATERAL other(s.a) g
+  tables: s -> t
+  columns: {t.a: s.a}
+  problems: [function rates cannot be seen, function other cannot be seen]
+- name: rows and several functions
+  sql: >
+    CREATE TABLE t AS SELECT (ROW(a, b)).f2 AS r, x, y, n, v FROM s, ROWS FROM (unnest(l), unnest(m)) f(x, y),
+    unnest(l) WITH ORDINALITY u(e, n), jsonb_each(jsonb_build_object(a, b)) j(k, v)
+  schemas: {s: a b l m}
+  tables: s -> t
+  columns: {t.r: s.b, t.x: s.l, t.y: s.m, t.v: s.b}

@@ -9,6 +9,7 @@
   sql: UNLOAD ('SELECT a FROM s WHERE d = ''x''') TO 's3://b/out/part_' IAM_ROLE default
   tables: s -> s3:b/out/part_
 - name: a late-binding view
+  problems: [was taken to mean the alias]
   sql: CREATE VIEW v AS SELECT a * 2 AS b, b + c AS d FROM ext.s WITH NO SCHEMA BINDING
   tables: ext.s -> v
   columns: {v.b: ext.s.a, v.d: ext.s.a ext.s.c}
@@ -31,3 +32,12 @@
     WHERE NOT EXISTS (SELECT 1 FROM dw.u)
   tables: raw.a raw.c stg.b dw.u -> dw.t
   columns: {dw.t.y: stg.b.y}
+- name: system tables and their types
+  sql: >
+    CREATE TABLE t AS SELECT q.query, v.a, c.relacl::aclitem[] AS acl FROM sys_query_history q, svv_table_info v,
+    stv_locks, svl_qlog, svcs_stream_segs, pg_class c; INSERT INTO sys_config (a) SELECT a FROM sys_own
+  schemas: {sys_own: a}
+  tables: pg_catalog.pg_class pg_catalog.stv_locks pg_catalog.svcs_stream_segs pg_catalog.svl_qlog pg_catalog.svv_table_info
+    pg_catalog.sys_query_history sys_own -> sys_config t
+  columns: {t.query: pg_catalog.sys_query_history.query, t.a: pg_catalog.svv_table_info.a, t.acl:
+    pg_catalog.pg_class.relacl, sys_config.a: sys_own.a}

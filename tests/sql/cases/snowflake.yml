@@ -10,6 +10,7 @@
   options: {default_db: x, default_schema: y}
   tables: -> a.public.t a.s.u b.c.v d.public.w
 - name: lateral aliases, flatten and paths
+  problems: [was taken to mean the alias]
   sql: >
     CREATE OR REPLACE TRANSIENT TABLE t CLUSTER BY (a) COPY GRANTS AS
     SELECT doc:user.id::int AS a, a + n AS b, f.value:sku::string AS sku, DATEADD(day, 1, d) AS e, seq.NEXTVAL AS k
@@ -84,6 +85,7 @@
   tables: s -> t
   columns: {t.a: s.a}
 - name: a transient table with options
+  problems: [was taken to mean the alias]
   sql: |
     CREATE OR REPLACE TRANSIENT TABLE a.b.t CLUSTER BY (d) COPY GRANTS COMMENT = 'x' AS SELECT v:id::int AS id,
     DATEADD(day, 1, ts) d, DATEDIFF(dd, a, b) n, f.value:name::string nm, IFF(n > 0, 1, 0) pos FROM raw r, LATERAL
@@ -131,3 +133,22 @@
   sql: CREATE TABLE t AS SELECT id, value v FROM s, LATERAL SPLIT_TO_TABLE(s.tags, ',')
   tables: s -> t
   columns: {t.id: s.id, t.v: s.tags}
+- name: writes within assignments
+  sql: >
+    DECLARE r RESULTSET DEFAULT (DELETE FROM v WHERE a = 1); q RESULTSET DEFAULT (SELECT a FROM p); BEGIN LET w
+    RESULTSET := (MERGE INTO t USING s ON 1 = 1 WHEN MATCHED THEN UPDATE SET a = s.a); r := (EXECUTE IMMEDIATE
+    'INSERT INTO u (a) SELECT a FROM s'); ASYNC (UPDATE x SET a = 1); RETURN (SELECT count(*) FROM o); EXCEPTION
+    WHEN OTHER THEN DROP TABLE u; END
+  tables: o p s -> t u v x
+  columns: {t.a: s.a, u.a: s.a}
+- name: a function under TABLE
+  sql: >
+    CREATE TABLE t AS SELECT s.a, f.b FROM s, TABLE(rates(s.a)) f
+  tables: s -> t
+  columns: {t.a: s.a}
+  problems: [function rates cannot be seen]
+- name: a write that no step stands for
+  sql: >
+    CREATE SCHEMA b CLONE a; COPY INTO t FROM 'ftp://host/a'
+  tables: "-> t"
+  problems: [writes in a way that is not understood, of a kind that is not known]

@@ -11,6 +11,7 @@
   sql: CREATE TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM p; DELETE FROM q; END; DELETE FROM u
   tables: -> u
 - name: conflict clauses and index hints
+  problems: [was taken to be the subquery's own]
   sql: |
     INSERT OR IGNORE INTO t (a) SELECT x FROM s INDEXED BY i; UPDATE OR REPLACE u SET a = (SELECT y FROM r WHERE
     r.id = u.id); INSERT INTO w (a) SELECT value FROM s, json_each(s.doc);
