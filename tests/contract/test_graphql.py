@@ -49,7 +49,6 @@ def test_fragments_aliases_defaults_directives_and_a_chosen_operation(catalog):
     ("query", "word"),
     [
         ("{ planet { urn } }", "planet"),
-        ("{ me { corpUser", "EOF"),
         ("{ me }", "me"),
         ("{ dataset { urn } }", "urn"),
         ("{ dataset(urn: $table) { urn } }", "table"),
@@ -64,6 +63,13 @@ def test_fragments_aliases_defaults_directives_and_a_chosen_operation(catalog):
 def test_an_invalid_query_gets_200_with_errors_and_no_data(catalog, query, word):
     reply = ask(catalog, query)
     assert (word in reply["errors"][0]["message"], reply.get("data")) == (True, None)
+
+
+def test_bad_syntax_gets_400_on_the_older_release(catalog):
+    answer = catalog.call("POST", "/api/graphql", {"query": "{ me { corpUser"})
+    is_old = catalog.release < (1, 6)
+    error = answer.json() if is_old else answer.json()["errors"][0]
+    assert (answer.status, "EOF" in error["message"]) == (400 if is_old else 200, True)
 
 
 def test_a_dataset_that_is_absent_or_soft_deleted_is_answered_too(catalog):
@@ -137,7 +143,11 @@ def test_an_owner_must_exist_and_has_each_type_once(catalog):
     assert mutate(catalog, "addOwner", **given, type="BUSINESS_OWNER") == 400
     catalog.write(ana, "corpUserInfo", {"active": True})
     assert mutate(catalog, "addOwner", **given) == 400
-    for kind in [{"type": "BUSINESS_OWNER"}] * 2 + [{"ownershipTypeUrn": SYSTEM_TYPE + "data_steward"}]:
+    business = {"type": "BUSINESS_OWNER"}
+    if catalog.release < (1, 6):
+        assert mutate(catalog, "addOwner", **given, **business) == 500
+        business["ownershipTypeUrn"] = SYSTEM_TYPE + "business_owner"
+    for kind in [business] * 2 + [{"ownershipTypeUrn": SYSTEM_TYPE + "data_steward"}]:
         assert mutate(catalog, "addOwner", **given, **kind) is True
     assert catalog.aspect(orders, "ownership")["owners"] == [
         {"owner": ana, "type": kind, "typeUrn": SYSTEM_TYPE + name, "source": {"type": "MANUAL"}}

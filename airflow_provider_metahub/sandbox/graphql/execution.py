@@ -4,7 +4,7 @@ import logging
 import re
 from typing import Any
 
-from graphql import GraphQLError, GraphQLResolveInfo, get_named_type, graphql_sync, is_non_null_type
+from graphql import GraphQLError, GraphQLResolveInfo, GraphQLSyntaxError, get_named_type, graphql_sync, is_non_null_type
 
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.urns import Urn
@@ -14,7 +14,7 @@ from airflow_provider_metahub.sandbox.graphql.entity_types import OBJECT_TYPES, 
 from airflow_provider_metahub.sandbox.graphql.mutations import Mutation
 from airflow_provider_metahub.sandbox.graphql.queries import Query
 from airflow_provider_metahub.sandbox.graphql.schema import schema_of
-from airflow_provider_metahub.sandbox.messages import HttpError
+from airflow_provider_metahub.sandbox.messages import HttpError, Reply, json_reply
 from airflow_provider_metahub.sandbox.store import Json, entity_type_of
 
 log = logging.getLogger(__name__)
@@ -46,15 +46,22 @@ _DEFAULTS = {
 }
 
 
-def execute(context: Context, query: str, variables: Json | None, operation_name: str | None) -> Json:
+def execute(context: Context, query: str, variables: Json | None, operation_name: str | None) -> Reply:
     if len(query) > _MAX_QUERY_LENGTH:
-        return {"errors": [{"message": f"The sandbox takes queries of up to {_MAX_QUERY_LENGTH} characters"}]}
+        return _refusal(f"The sandbox takes queries of up to {_MAX_QUERY_LENGTH} characters")
     schema = schema_of(context.release)
     try:
         result = graphql_sync(schema, query, None, context, variables, operation_name, _resolve, _object_type)
     except RecursionError:
-        return {"errors": [{"message": "The query is nested too deeply"}]}
-    return {"data": result.data} | ({"errors": [_shown(error) for error in result.errors]} if result.errors else {})
+        return _refusal("The query is nested too deeply")
+    if context.release < (1, 6) and result.errors and isinstance(result.errors[0], GraphQLSyntaxError):
+        return json_reply({"error": "Invalid GraphQL syntax", "message": result.errors[0].message}, 400)
+    errors = {"errors": [_shown(error) for error in result.errors]} if result.errors else {}
+    return json_reply({"data": result.data} | errors)
+
+
+def _refusal(message: str) -> Reply:
+    return json_reply({"errors": [{"message": message}]})
 
 
 def _shown(error: GraphQLError) -> Json:

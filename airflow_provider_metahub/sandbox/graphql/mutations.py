@@ -18,6 +18,7 @@ _BUILT_IN = (ACTOR, *(_SYSTEM_TYPE + name for name in ("technical_owner", "busin
 class Mutation:
     def __init__(self, context: Context) -> None:
         self._writer, self._store, self._user = context.writer, context.store, context.user
+        self._release = context.release
 
     def create_tag(self, given: Json) -> str:
         urn = f"urn:li:tag:{given.pop('id', uuid.uuid4())}"
@@ -47,6 +48,8 @@ class Mutation:
             self._find(type_urn, "ownershipType")
         elif "type" not in given:
             raise HttpError(400, "Either type or ownershipTypeUrn is needed")
+        elif self._release < (1, 6):
+            raise HttpError(500, "Failed to add owner: this release needs ownershipTypeUrn")
         return self._own(given["resourceUrn"], given["ownerUrn"], given.get("type", "NONE"), type_urn)
 
     def report_operation(self, given: Json) -> bool:

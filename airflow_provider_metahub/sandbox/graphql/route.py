@@ -5,7 +5,7 @@ import msgspec
 from airflow_provider_metahub.sandbox.access import Access
 from airflow_provider_metahub.sandbox.graphql.entities import Context
 from airflow_provider_metahub.sandbox.indexing import Indexer
-from airflow_provider_metahub.sandbox.messages import Reply, Request, Route, json_reply
+from airflow_provider_metahub.sandbox.messages import Reply, Request, Route
 from airflow_provider_metahub.sandbox.store import Json
 from airflow_provider_metahub.sandbox.writer import Writer
 
@@ -23,6 +23,6 @@ def graphql_route(writer: Writer, indexer: Indexer, access: Access, release: tup
 
         body = request.parse(_Body)
         context = Context(writer, writer.store, indexer.index(), access.user_of(request), release)
-        return json_reply(execute(context, body.query, body.variables, body.operation_name))
+        return execute(context, body.query, body.variables, body.operation_name)
 
     return "POST", "/api/graphql", answer
