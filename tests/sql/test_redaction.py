@@ -10,11 +10,16 @@ from tests.sql.test_cases import CASES, schemas_of
 from tests.support.planted import PLATFORMS, SOURCE_TABLE, TARGET_TABLE, Planter
 
 LIMIT = 20_000
-# Cases with one of these name a table in a literal, are cut after STDIN, or cannot be tokenized.
+# In cases with one of these, a literal names a table or chooses a column.
 NAMING_LITERALS = (
     *("://", "IDENTIFIER(", "TABLE('", "table_changes", "@@dataset", "search_path TO '", "set_config", "sp_rename"),
-    *("dictGet", "STDIN", "'oops"),
+    *("dictGet", "ATTACH '/", "named_struct('", "stack(2", "COLUMNS('", "}['"),
 )
+# Here a text is cut, cannot be tokenized, or has a statement in which bare words may be values.
+MASKED_WHOLESALE = ("STDIN", "'oops", "SET STATEMENT", "ASYNC (")
+READABLE_CASES = [
+    case for case in CASES if not any(mark in str(case.values[1]["sql"]) for mark in NAMING_LITERALS + MASKED_WHOLESALE)
+]
 
 
 def lineage(sql, platform, **options):
@@ -130,11 +135,9 @@ def test_planted_sql_keeps_its_lineage(platform):
         assert {(up.lower(), down.lower()) for _, up, _, down in columns} >= {("id", "id"), ("note", "note")}
 
 
-@pytest.mark.parametrize(("platform", "case"), CASES)
+@pytest.mark.parametrize(("platform", "case"), READABLE_CASES)
 def test_a_case_keeps_its_lineage_unless_a_literal_names_a_table(platform, case):
     texts = [case["sql"]] if isinstance(case["sql"], str) else case["sql"]
-    if any(mark in text for text in texts for mark in NAMING_LITERALS):
-        return
     shown = [redact_sql(text, platform, LIMIT) for text in texts]
     options = {"schemas": schemas_of(platform, case), **case.get("options", {})}
 

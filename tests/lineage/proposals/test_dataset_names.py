@@ -139,11 +139,11 @@ def test_a_uri_loses_its_password_and_signature():
 
 
 def test_the_manuals_names_and_rules():
-    page = (ROOT / "docs/lineage.md").read_text().partition("### One table, one URN")[2].partition("###")[0]
+    page = (ROOT / "docs/lineage-sources.md").read_text().partition("### One table, one URN")[2].partition("###")[0]
     rows = re.findall(r"^\| `(.+)` \| (\w+) \| `(.+)` \|$", page, re.MULTILINE)
-    rules = example("lineage.md", "Naming rules", "ini").partition("dataset_naming =")[2]
+    rules = example("lineage-sources.md", "Naming rules", "ini").partition("dataset_naming =")[2]
     names = {}
-    exec(example("lineage.md", "Naming a dataset yourself", "python"), names)
+    exec(example("lineage-sources.md", "Naming a dataset yourself", "python"), names)
 
     assert len(rows) == 6
     assert [namer().urn(reference) for reference, *_ in rows] == [urn(*row[1:]) for row in rows]
