@@ -139,7 +139,7 @@ def test_a_uri_loses_its_password_and_signature():
 
 
 def test_the_manuals_names_and_rules():
-    page = (ROOT / "docs/lineage-sources.md").read_text().partition("### One table, one URN")[2].partition("###")[0]
+    page = (ROOT / "docs/lineage-sources.md").read_text().partition("## One table, one URN")[2].partition("###")[0]
     rows = re.findall(r"^\| `(.+)` \| (\w+) \| `(.+)` \|$", page, re.MULTILINE)
     rules = example("lineage-sources.md", "Naming rules", "ini").partition("dataset_naming =")[2]
     names = {}
