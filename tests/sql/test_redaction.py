@@ -13,7 +13,7 @@ LIMIT = 20_000
 # In cases with one of these, a literal names a table or chooses a column.
 NAMING_LITERALS = (
     *("://", "IDENTIFIER(", "TABLE('", "table_changes", "@@dataset", "search_path TO '", "set_config", "sp_rename"),
-    *("dictGet", "ATTACH '/", "named_struct('", "stack(2", "COLUMNS('", "}['"),
+    *("dictGet", "OBJECT_ID(", "ATTACH '/", "named_struct('", "stack(2", "COLUMNS('", "}['"),
 )
 # Here a text is cut, cannot be tokenized, or has a statement in which bare words may be values.
 MASKED_WHOLESALE = ("STDIN", "'oops", "SET STATEMENT", "ASYNC (")

@@ -1,8 +1,9 @@
 """Which branches, loops and handlers of a procedural script a statement is in."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, pairwise
 
 from airflow_provider_metahub.sql.parsing.splitting import defines_procedure, is_control_flow
 from airflow_provider_metahub.sql.parsing.token_cursor import TokenCursor
@@ -21,6 +22,7 @@ _TRANSACTIONS = {
 }
 _BEFORE_IF = {"", "BEGIN", "THEN", "ELSE", "LOOP", "DO", "REPEAT", ":", "ATOMIC", "AS"}
 _ALTERNATIVES = {"ELSE", "ELSIF", "ELSEIF", "WHEN", "EXCEPTION"}
+_EXITS = {"RETURN", "LEAVE", "GOTO"}
 _EXISTENCE_TESTS = {"OBJECT_ID", "TO_REGCLASS", "INFORMATION_SCHEMA", "SYS", "SYSOBJECTS", "PG_TABLES", "PG_CLASS"}
 
 
@@ -32,6 +34,11 @@ class Branches:
         self._numbers = count(1)
         # The next block, or else the next statement, may not run.
         self._is_guarded = False
+        # What follows a RETURN in a branch is a branch too.
+        self._since_return = 0
+        # The words of a condition that something exists: of the next guard, and of each block by its number.
+        self._next_test: set[str] = set()
+        self._tests: dict[int, set[str]] = {}
 
     @contextmanager
     def body(self) -> Iterator[None]:
@@ -47,8 +54,6 @@ class Branches:
         if not (is_control_flow(statement) or statement.at(0) in ("END", "UNTIL")):
             return
         head = statement.part(0, len(statement.words) - (len(inner.words) if inner and inner is not statement else 0))
-        # `IF OBJECT_ID(...) DROP` leaves the same as a plain DROP.
-        is_real = _EXISTENCE_TESTS.isdisjoint(head.words)
         self._is_guarded |= defines_procedure(statement)
         for index in head.outer():
             before, word, after = head.at(index - 1), head.at(index), statement.at(index + 1)
@@ -63,15 +68,39 @@ class Branches:
             elif word == "CASE" or (not self._is_tsql and word in ("LOOP", "DO", "REPEAT")):
                 self._open.append(next(self._numbers))
             elif self._is_tsql:
-                self._is_guarded |= index == 0 and (word in ("ELSE", "WHILE") or (word == "IF" and is_real))
+                if index == 0 and word in ("ELSE", "WHILE", "IF"):
+                    is_only_guard = word == "IF" and not self._is_guarded
+                    self._is_guarded, self._next_test = True, _existence_test(head) if is_only_guard else set()
             elif word == "IF" and before in _BEFORE_IF:
-                self._open.append(next(self._numbers) if is_real else 0)
+                self._open.append(next(self._numbers))
+                self._tests[self._open[-1]] = _existence_test(head)
             elif word in _ALTERNATIVES and self._open:
                 self._open[-1] = next(self._numbers)
 
-    def of_statement(self) -> Branch:
-        return tuple(filter(None, [*self._open, *self._take_guard()]))
+    def of_statement(self, statement: TokenCursor | None) -> Branch:
+        """`IF OBJECT_ID('t') IS NOT NULL DROP TABLE t` leaves the same as a plain DROP, and so is in no branch."""
+        dropped = _words(statement)[-1] if statement and statement.at(0) == "DROP" else ""
+        numbers = [self._since_return, *self._open, *self._take_guard()]
+        if statement and statement.at(0) in _EXITS and any(numbers[1:]):
+            self._since_return = next(self._numbers)
+        return tuple(number for number in numbers if number and dropped not in self._tests.get(number, ()))
 
     def _take_guard(self) -> list[int]:
-        is_guarded, self._is_guarded = self._is_guarded, False
-        return [next(self._numbers)] if is_guarded else []
+        if not self._is_guarded:
+            return []
+        number = next(self._numbers)
+        self._tests[number], self._next_test, self._is_guarded = self._next_test, set(), False
+        return [number]
+
+
+def _existence_test(condition: TokenCursor) -> set[str]:
+    """The words of a condition that holds if something exists, and none of any other."""
+    if _EXISTENCE_TESTS.isdisjoint(condition.words):
+        return set()
+    words = _words(condition)
+    return set() if {("IS", "NULL"), ("NOT", "EXISTS")} & set(pairwise(words)) else set(words)
+
+
+def _words(part: TokenCursor) -> list[str]:
+    """Those within strings and quoted names too."""
+    return re.findall(r"\w+", part.source().upper())

@@ -126,7 +126,7 @@ class _Reader:
     ) -> Iterator[Statement]:
         """Each part comes with whether it is in a procedural body."""
         # In T-SQL the statement after a bare IF is the one that it guards.
-        branch = self._branches.of_statement() if inner or self._rules.dialect != "tsql" else ()
+        branch = self._branches.of_statement(inner) if inner or self._rules.dialect != "tsql" else ()
         try:
             self._budget.check()
             read = [(part, self._steps(part, procedural)) for part, procedural in parts]

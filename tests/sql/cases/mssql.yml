@@ -170,3 +170,20 @@
   tables: s -> t
   columns: {t.a: s.a}
   problems: [function rates cannot be seen]
+- name: a drop under a test for another table, or for its absence, may not run
+  sql: |
+    SELECT a INTO t FROM s; IF OBJECT_ID('other') IS NOT NULL DROP TABLE t;
+    SELECT a INTO u FROM s; IF OBJECT_ID('u') IS NULL DROP TABLE u;
+    SELECT a INTO v FROM s; IF OBJECT_ID('dbo.v') IS NOT NULL DROP TABLE v
+  tables: s -> t u
+  columns: {t.a: s.a, u.a: s.a}
+- name: a drop after an early return may not run
+  sql: |
+    SELECT a INTO t FROM s; IF @@ROWCOUNT > 0 RETURN; DROP TABLE t;
+    SELECT a INTO x FROM s; INSERT u (a) SELECT a FROM x; DROP TABLE x
+  tables: s -> t u
+  columns: {t.a: s.a, u.a: s.a}
+- name: a write within FROM is no table
+  sql: INSERT INTO t (a) SELECT a FROM (DELETE FROM s OUTPUT deleted.a) d
+  tables: s -> t
+  problems: [could not be parsed]
