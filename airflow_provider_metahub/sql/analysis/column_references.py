@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from airflow_provider_metahub.sql.analysis.relations import NOTHING, UNSURE, Field, gap
 from airflow_provider_metahub.sql.analysis.scopes import Scope, Use
+from airflow_provider_metahub.sql.parsing.method_receivers import is_bound
 from airflow_provider_metahub.sql.steps import Node
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def receiver(queries: Queries, call: Node, scope: Scope) -> Field | None:
     while type(node) is exp.Dot and isinstance(node.expression, exp.Identifier):
         parts.insert(0, node.expression)
         node = node.this
-    if not isinstance(node, exp.Identifier) or dialect not in ("duckdb", "oracle", "tsql") or _is_bound(node):
+    if not isinstance(node, exp.Identifier) or dialect not in ("duckdb", "oracle", "tsql") or is_bound(node):
         return None
     names = [queries.column_name(part) for part in (node, *parts)]
     is_certain = (len(names) > 1 and scope.source(names[:1])) or (dialect != "oracle" and scope.knows(names[0]))
@@ -122,14 +123,6 @@ def _use_of(node: Node) -> Use:
     is_row = item.parent and len(item.parent.expressions) > 1 and not item.find_ancestor(exp.Update)
     is_value = not is_row and len(names) <= 1
     return "aggregated" if is_aggregated and len(names) <= 1 else "alone" if is_value else "mixed"
-
-
-def _is_bound(name: Node) -> bool:
-    """Whether it is the variable of a lambda around it."""
-    binder = name.find_ancestor(exp.Lambda)
-    while binder and all(one.name.lower() != name.name.lower() for one in binder.expressions):
-        binder = binder.find_ancestor(exp.Lambda)
-    return binder is not None
 
 
 def _may_be_a_string(name: Node) -> bool:

@@ -62,6 +62,7 @@ _RULES = {
         r"\b(?:INSERT|UPDATE|DELETE|MERGE) (TOP \( [^()]*\) (?:PERCENT )?)": "",
         rf" (WITH \( (?:{_HINT})+\) )": "",
         rf"(?:^|\) )DELETE ()(?!FROM )(?={_NAME}(?:OUTPUT (?:(?!FROM )\S+ )*?)?(?:WHERE |$))": "FROM",
+        rf"(?:^|\) )DELETE (FROM )(?={_NAME}FROM \( )": "",
         r" (\. (?:VALUE|QUERY|EXIST) \( <string> (?:, <string> )?\) )": "",
     },
 }

@@ -1,6 +1,7 @@
 """Tokenising and parsing with sqlglot."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from sqlglot.dialects.dialect import Dialect
@@ -9,11 +10,14 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from airflow_provider_metahub.sql.names import UnparsedError
 from airflow_provider_metahub.sql.parsing.array_paths import unnest_array_paths
+from airflow_provider_metahub.sql.parsing.file_lists import unite_file_lists
+from airflow_provider_metahub.sql.parsing.method_receivers import restore_receivers
 from airflow_provider_metahub.sql.parsing.table_operands import select_from_operands
 from airflow_provider_metahub.sql.platforms import ARRAY_PATH_DIALECTS
 from airflow_provider_metahub.sql.steps import Node
 
 _PARAMETER_STARTS = {TokenType.MOD, TokenType.COLON, TokenType.PLACEHOLDER}
+_CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
 _OPERANDS = {TokenType.VAR, TokenType.NUMBER, TokenType.IDENTIFIER, TokenType.R_PAREN}
 
 
@@ -47,6 +51,10 @@ class Grammar:
             unnest_array_paths(tree, self.dialect)
         if self.dialect in ("clickhouse", "sqlite") and any(token.token_type == TokenType.IN for token in tokens):
             select_from_operands(tree)
+        if self.dialect == "duckdb" and any(token.token_type == TokenType.L_BRACKET for token in tokens):
+            unite_file_lists(tree)
+        if self.dialect in ("duckdb", "oracle", "tsql") and _has_method_call(tokens):
+            restore_receivers(tree)
         tree.meta["source"] = sql
         return tree
 
@@ -65,6 +73,12 @@ def _tokenizer_class(dialect: str) -> Any:
         # Athena quotes with backticks in its DDL.
         settings["IDENTIFIERS"] = ['"', "`"]
     return type("Tokenizer", (base,), settings)
+
+
+def _has_method_call(tokens: list[Token]) -> bool:
+    """On something other than a plain name."""
+    kinds = [token.token_type for token in tokens]
+    return any(kind == TokenType.DOT and before in _CLOSERS for before, kind in pairwise(kinds))
 
 
 def _with_placeholders(tokens: list[Token]) -> list[Token]:

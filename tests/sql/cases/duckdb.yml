@@ -31,3 +31,15 @@
     SELECT a FROM memory.main.x
   tables: file:/in/a.csv -> lake.main.t
   columns: {lake.main.t.a: 'file:/in/a.csv.a'}
+- name: methods of expressions, and calls within a chain
+  sql: >
+    CREATE TABLE t AS SELECT (a).lower() p, s.a.replace(substr(b, 1), s.c).trim() q, list_transform(l, e -> e +
+    b).list_sum() r, l[c].upper() u, (SELECT max(z) FROM o).abs() v FROM s
+  tables: o s -> t
+  columns: {t.p: s.a, t.q: s.a s.b s.c, t.r: s.b s.l, t.u: s.c s.l, t.v: o.z}
+- name: a list of files
+  sql: >
+    CREATE TABLE t AS SELECT x.a, u.b FROM read_csv(['s3://b/1.csv', 's3://b/2.csv'], names = ['a', 'b']) x JOIN u ON
+    true
+  tables: u s3:b/1.csv s3:b/2.csv -> t
+  columns: {t.a: 's3:b/1.csv.a s3:b/2.csv.a', t.b: u.b}

@@ -187,3 +187,10 @@
   sql: INSERT INTO t (a) SELECT a FROM (DELETE FROM s OUTPUT deleted.a) d
   tables: s -> t
   problems: [could not be parsed]
+- name: a delete from a derived table, with both of its FROMs
+  sql: DELETE FROM x FROM (SELECT a, row_number() OVER (ORDER BY a) n FROM s) x WHERE n > 1
+  tables: s -> s
+- name: a method of an expression
+  sql: SELECT (a).STArea() v, geography::Point(b, c, 4326).STBuffer(d) w INTO t FROM s
+  tables: s -> t
+  columns: {t.v: s.a, t.w: s.b s.c s.d}
