@@ -110,6 +110,8 @@ def test_verdicts(catalog, name):
 @pytest.mark.service
 @pytest.mark.newest_sandbox
 def test_the_official_circuit_breakers_differ_only_in_passing_an_error(catalog, monkeypatch):
+    if catalog.release < (1, 6):
+        pytest.skip("the official breaker asks for a field that this release lacks")
     script = """
 import json, os, sys
 from datahub.api import circuit_breaker as official
