@@ -34,12 +34,14 @@ class Batch:
         self._before: dict[tuple[str, str], Stored | None] = {}
         self._after: dict[tuple[str, str], Stored] = {}
         self._skipped: set[tuple[str, str]] = set()
+        self._keys_sent: set[tuple[str, str]] = set()
 
     def apply(self, change: Change) -> None:
         """The key of an entity that exists is passed over. Conditions see the database, and not the batch."""
         key = (change.urn, change.name)
         if change.name == KEY_ASPECTS[entity_type_of(change.urn)] and self._store.exists(change.urn):
             change.outcome.status = "NO_OP"
+            self._keys_sent.add(key)
             return
         if key not in self._before:
             self._before[key] = self._store.get(*key)
@@ -63,6 +65,10 @@ class Batch:
         change.outcome.status = "NO_OP" if current and current.value == value else "ACTIVE_STATE"
 
     def commit(self) -> None:
+        for key in self._keys_sent:
+            # A dump shows what clients sent, even where the server had added the same before.
+            if (stored := self._store.get(*key)) and stored.generated:
+                self._store.put(*key, stored._replace(generated=False))
         self._after = {key: aspect for key, aspect in self._after.items() if key not in self._skipped}
         for urn, first in {urn: aspect for (urn, _), aspect in reversed(self._after.items())}.items():
             self.create_entity(urn, first.metadata)
