@@ -14,7 +14,7 @@ from airflow_provider_metahub import __version__
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 
-_COMMANDS = ["actions", "check", "coverage", "ingest", "outbox", "sandbox"]
+_COMMANDS = ["actions", "check", "coverage", "diff", "ingest", "outbox", "sandbox", "sync"]
 
 
 class _Commands(click.Group):

@@ -16,17 +16,18 @@ def coverage(dag_ids: tuple[str, ...], conn_id: str | None) -> None:
     from airflow_provider_metahub._compat.processes import read_connections_from_database
 
     read_connections_from_database()
-    from airflow_provider_metahub.hooks.connection.lookup import read_connection, require_client
     from airflow_provider_metahub.lineage import coverage as covering
     from airflow_provider_metahub.lineage.summary import one_line
-    from airflow_provider_metahub.plugin.runtime import find_lineage_connection, read_settings
+    from airflow_provider_metahub.plugin.runtime import AirflowRuntime, read_settings
+    from airflow_provider_metahub.transport import MetahubClient
 
     settings = read_settings()
-    conn_id, token = conn_id or settings.conn_ids[0], settings.token and settings.token.get_secret_value()
-    with require_client(read_connection(find_lineage_connection(settings, conn_id), token=token), conn_id) as client:
+    with MetahubClient.from_config(AirflowRuntime(settings).rest_config(conn_id or settings.conn_ids[0])) as client:
         tasks = covering.coverage(client, settings, dag_ids)
     if unknown := sorted(set(dag_ids) - {task.dag_id for task in tasks}):
-        raise ConfigError(f"the catalog has no task of DAG {unknown[0]!r}; a DAG is recorded when it first runs")
+        raise ConfigError(
+            f"the catalog has no task of DAG {unknown[0]!r}; a DAG is recorded when it first runs, or by `metahub sync`"
+        )
     for dag_id, of_dag in groupby((task for task in tasks if task.reason), lambda task: task.dag_id):
         click.echo(one_line(dag_id))
         for operator, of_operator in groupby(of_dag, lambda task: task.operator):

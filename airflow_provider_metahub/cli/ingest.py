@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from airflow_provider_metahub._compat.processes import read_connections_from_database
+from airflow_provider_metahub.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
     from io import TextIOWrapper
@@ -98,31 +98,5 @@ def _progress(hidden: bool) -> Iterator[Callable[[Pipeline], None] | None]:
     if hidden or not sys.stderr.isatty():
         yield (lambda _: None) if hidden else None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
-    terminal = sys.stderr
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("starting", total=None)
-
-        def show(pipeline: Pipeline) -> None:
-            done = pipeline.source.report.fraction_done
-            bar.update(task, description=pipeline.progress(), total=None if done is None else 1, completed=done or 0)
-
-        with _log_above_the_bar(terminal):
-            yield show
-
-
-@contextmanager
-def _log_above_the_bar(terminal: Any) -> Iterator[None]:
-    # The bar has replaced sys.stderr with a stream that prints above it, but log handlers hold the old one.
-    handlers = [each for each in logging.root.handlers if isinstance(each, logging.StreamHandler)]
-    handlers = [each for each in handlers if each.stream is terminal]
-    for handler in handlers:
-        handler.setStream(sys.stderr)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.setStream(terminal)
+    with progress_bar() as show:
+        yield lambda pipeline: show(pipeline.progress(), pipeline.source.report.fraction_done)

@@ -13,9 +13,10 @@ from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.transport import MetahubClient
 
 COMPLETE, NO_COLUMNS, NO_LINEAGE, NO_DATA = "complete", "no columns", "no lineage", "no data"
-_WITHOUT_DATA = {
+WITHOUT_DATA = {
     *("EmptyOperator", "DummyOperator", "TriggerDagRunOperator", "ExternalTaskSensor", "ExternalTaskMarker"),
     *("AssertionCheckOperator", "AssertionSensor", "OperationCheckOperator", "OperationSensor"),
+    *("SyncOperator", "DrainOutboxOperator"),
 }
 _TASKS_PER_QUERY, _RUNS_PER_TASK = 25, 10
 # These sources know tables alone.
@@ -56,10 +57,7 @@ def coverage(client: MetahubClient, settings: Settings, dag_ids: Collection[str]
 def _name(job: str, settings: Settings) -> tuple[str, str] | None:
     """None for a task of another Airflow."""
     flow, task_id = Urn.parse(job).parts
-    dag_id = (
-        Urn.parse(flow).parts[1].removeprefix(f"{settings.platform_instance}." if settings.platform_instance else "")
-    )
-    return (dag_id, task_id) if settings.flow_urn(dag_id) == flow else None
+    return (dag_id, task_id) if (dag_id := settings.dag_id_of(flow)) else None
 
 
 def _has(edges: dict[str, Any], field: str) -> bool:
@@ -70,7 +68,7 @@ def _verdict(job: str, operator: str, edges: dict[str, Any]) -> str:
     if _has(edges, OUTPUTS):
         return COMPLETE if edges.get(COLUMNS) else NO_COLUMNS
     flows = {Urn.parse(edge["destinationUrn"]).parts[0] for edge in edges.get(JOBS, ())}
-    if operator in _WITHOUT_DATA and not _has(edges, INPUTS):
+    if operator in WITHOUT_DATA and not _has(edges, INPUTS):
         return NO_DATA
     return COMPLETE if _has(edges, INPUTS) or flows - {Urn.parse(job).parts[0]} else NO_LINEAGE
 

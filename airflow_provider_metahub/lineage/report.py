@@ -151,6 +151,10 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
     """The task may have done more, which a limit or a failure hid."""
     definition: str | None = None
     """A digest of the task's code and arguments. Without one, each run counts as a new definition."""
+    code: str = ""
+    """The same without the values of params."""
+    follows_conf: bool = False
+    """The run's conf has set something that the task's templates name."""
     fixed: str = ""
     """A digest of more that every run of the task does, such as its dbt models."""
     checks: tuple[Check, ...] = ()
@@ -171,6 +175,8 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
             scripts=self.scripts + other.scripts,
             is_cut_off=self.is_cut_off or other.is_cut_off,
             definition=self.definition or other.definition,
+            code=self.code or other.code,
+            follows_conf=self.follows_conf or other.follows_conf,
             fixed=self.fixed + other.fixed,
             checks=self.checks + other.checks,
             changes=self.changes + other.changes,
@@ -182,11 +188,14 @@ class Observed(_Snapshot, frozen=True, kw_only=True):
 
 
 class Report(_Snapshot, frozen=True, kw_only=True):
-    """One emission: what a task's own process, or Airflow's database, says about a DAG run."""
+    """One emission: what a task's own process, or Airflow's database, says about a DAG run.
+
+    A report from the DAG's `files` has no run, and is never stored.
+    """
 
     id: str
     time_ms: int
-    source: Literal["task", "airflow"]
+    source: Literal["task", "airflow", "files"]
     dag: Dag
     run_id: str
     run_time_ms: int

@@ -37,7 +37,7 @@ class Safety:
             dag=_dag(report.dag),
             tasks=tuple(map(_task, report.tasks)),
             runs=tuple(map(self._run, report.runs)),
-            observed=report.observed and self._observed(report.observed, deadline, describe),
+            observed=report.observed and self.observed(report.observed, deadline, describe),
         )
 
     def _run(self, run: Run) -> Run:
@@ -46,7 +46,7 @@ class Safety:
             error = found[0] if (found := _ERROR_CLASS.match(error)) else None
         return replace(run, url=run.url and clean_urls(run.url), error=error and mask_credentials(error))
 
-    def _observed(self, observed: Observed, deadline: Deadline, describe: Describe | None) -> Observed:
+    def observed(self, observed: Observed, deadline: Deadline, describe: Describe | None = None) -> Observed:
         unread = [script for script in observed.scripts if not script.found]
         read: list[Observed] = []
         if unread:

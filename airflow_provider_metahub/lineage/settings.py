@@ -82,6 +82,12 @@ class Settings(Config):
     def flow_urn(self, dag_id: str) -> str:
         return urns.make_data_flow_urn("airflow", dag_id, self.cluster, self.platform_instance)
 
+    def dag_id_of(self, flow_urn: str) -> str | None:
+        """None for a flow of another cluster. With no instance set, one of another instance passes for a DAG."""
+        prefix = f"{self.platform_instance}." if self.platform_instance else ""
+        dag_id = urns.Urn.parse(flow_urn).parts[1].removeprefix(prefix)
+        return dag_id if self.flow_urn(dag_id) == flow_urn else None
+
     def job_urn(self, dag_id: str, task_id: str) -> str:
         return urns.make_data_job_urn_with_flow(self.flow_urn(dag_id), task_id)
 

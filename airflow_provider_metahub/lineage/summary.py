@@ -19,11 +19,11 @@ def summary_of(report: Report, lineage: Lineage, fates: Mapping[str, str]) -> st
     sources, notes = (report.observed.sources, report.observed.notes) if report.observed else ((), ())
     if lineage.inputs or lineage.outputs or lineage.checks:
         parts = [f"read {_names(lineage.inputs)}", f"wrote {_names(lineage.outputs)}"]
-        parts.append(_count(len(lineage.columns), "column edge"))
+        parts.append(counted(len(lineage.columns), "column edge"))
         if lineage.checks:
             failed = sum(check.result != "SUCCESS" for check in lineage.checks)
             parts.append(
-                _count(len(lineage.checks), "check") + (f", {failed:,} not passed" if failed else ", all passed")
+                counted(len(lineage.checks), "check") + (f", {failed:,} not passed" if failed else ", all passed")
             )
         sentences = ["; ".join([*notes, *parts, f"from {', '.join(sources)}"])]
         if not report.is_task_success:
@@ -37,7 +37,7 @@ def summary_of(report: Report, lineage: Lineage, fates: Mapping[str, str]) -> st
         sentences.append(f"Not seen: {'; '.join(gap.rstrip('.') for gap in lineage.gaps[:_MAX_GAPS])}{more}")
     if dated := next(filter(looks_partitioned, lineage.datasets), None):
         sentences.append(
-            f"To make one dataset of {_name(dated)} and its like, set [metahub] fold_partitions or path_specs"
+            f"To make one dataset of {name_of(dated)} and its like, set [metahub] fold_partitions or path_specs"
         )
     sentences.append("The report was " + ", ".join(f"{fate} {conn_id}" for conn_id, fate in fates.items()))
     return one_line(f"Lineage: {'. '.join(sentences)}.")
@@ -49,13 +49,14 @@ def one_line(text: str) -> str:
 
 def _names(urns: Sequence[str]) -> str:
     more = f" and {len(urns) - _MAX_NAMES:,} more" if urns[_MAX_NAMES:] else ""
-    return ", ".join(map(_name, urns[:_MAX_NAMES])) + more or "nothing"
+    return ", ".join(map(name_of, urns[:_MAX_NAMES])) + more or "nothing"
 
 
-def _name(urn: str) -> str:
+def name_of(urn: str) -> str:
+    """Of a dataset or a task."""
     first, name = Urn.parse(urn).parts[:2]
     return f"{canonical_platform(first)}:{name}" if is_dataset(urn) else f"task {Urn.parse(first).parts[1]}.{name}"
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

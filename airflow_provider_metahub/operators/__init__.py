@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from airflow_provider_metahub.operators.emit import EmitOperator
     from airflow_provider_metahub.operators.ingestion import IngestionOperator
     from airflow_provider_metahub.operators.outbox import DrainOutboxOperator
+    from airflow_provider_metahub.operators.sync import SyncOperator
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -17,6 +18,7 @@ else:
             "emit": "EmitOperator",
             "ingestion": "IngestionOperator",
             "outbox": "DrainOutboxOperator",
+            "sync": "SyncOperator",
         },
     )
 
@@ -26,4 +28,5 @@ __all__ = [
     "EmitOperator",
     "IngestionOperator",
     "OperationCheckOperator",
+    "SyncOperator",
 ]

@@ -4,6 +4,7 @@ import os
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from airflow.configuration import AIRFLOW_HOME
@@ -13,7 +14,13 @@ from airflow_provider_metahub._compat.moved_names import new_filesystem
 from airflow_provider_metahub._compat.task_runs import require_known_secrets
 from airflow_provider_metahub.errors import ConfigError, DeliveryError
 from airflow_provider_metahub.hooks.connection.databases import address_of
-from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_client, open_emitter, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import (
+    find_connection,
+    open_client,
+    open_emitter,
+    read_connection,
+    require_rest,
+)
 from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
 from airflow_provider_metahub.lineage.sending.catalogs import Catalog, Catalogs
 from airflow_provider_metahub.lineage.sending.drain import Drain, Drained
@@ -23,6 +30,9 @@ from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.masking import hide_known
 from airflow_provider_metahub.provider_info.options import OFFICIAL_OPTIONS
 from airflow_provider_metahub.transport import EmitMode, RestConfig
+
+if TYPE_CHECKING:
+    from airflow_provider_metahub.transport.kafka import KafkaEmitterConfig
 
 OFFICIAL_CONN_ID = "datahub_rest_default"
 
@@ -91,14 +101,20 @@ class AirflowRuntime:
         self._in_task = in_task
 
     def find_catalog(self, conn_id: str) -> Catalog:
+        config = self._config(conn_id)
+        address = config.server if isinstance(config, RestConfig) else config.connection.bootstrap
+        if not self._in_task and (isinstance(config, RestConfig) or config.rest_fallback):
+            config = _synchronous(config, conn_id)
+        return Catalog(address, lambda: CatalogWriter(open_emitter(config), partial(open_client, config)))
+
+    def rest_config(self, conn_id: str) -> RestConfig:
+        """For work that has to read the catalog."""
+        return _synchronous(self._config(conn_id), conn_id)
+
+    def _config(self, conn_id: str) -> "RestConfig | KafkaEmitterConfig":
         token = self._settings.token.get_secret_value() if self._settings.token else None
         connection = find_lineage_connection(self._settings, conn_id)
-        mode = self._settings.emit_mode if self._in_task else EmitMode.SYNC_PRIMARY
-        config = read_connection(connection, token=token, emit_mode=mode)
-        address = config.server if isinstance(config, RestConfig) else config.connection.bootstrap
-        if not self._in_task and not isinstance(config, RestConfig) and config.rest_fallback:
-            config = config.rest_fallback.model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
-        return Catalog(address, lambda: CatalogWriter(open_emitter(config), partial(open_client, config)))
+        return read_connection(connection, token=token, emit_mode=self._settings.emit_mode)
 
     def locate(self, conn_id: str) -> str | None:
         try:
@@ -112,6 +128,10 @@ class AirflowRuntime:
     def count(self, metric: str, number: int) -> None:
         if number:
             Stats.incr(f"metahub.{metric}", count=number)
+
+
+def _synchronous(config: "RestConfig | KafkaEmitterConfig", conn_id: str) -> RestConfig:
+    return require_rest(config, conn_id).model_copy(update={"emit_mode": EmitMode.SYNC_PRIMARY})
 
 
 def _section(section: str, names: list[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from airflow_provider_metahub.model.tables import canonical_platform
 from airflow_provider_metahub.sql.analysis.results import ColumnEdge, Summary
 from airflow_provider_metahub.sql.analysis.session import Called, Naming, Schemas, Session
+from airflow_provider_metahub.sql.analysis.shapes import Shape, shape_of
 from airflow_provider_metahub.sql.limits import MAX_SCRIPT_CHARS, Budget
 from airflow_provider_metahub.sql.names import Place
 from airflow_provider_metahub.sql.platforms import rules_of
@@ -16,13 +17,15 @@ from airflow_provider_metahub.sql.steps import Effect, Problem, Statement
 
 @dataclass(frozen=True)
 class Questions:
-    """What only the database can tell. `places` are those of the wanted schemas."""
+    """What only the database can tell, and what the script tells of it. `places` are those of the wanted schemas."""
 
     needs_search_path: bool = False
     places: Mapping[str, Place] = field(default_factory=dict)
     calls: Sequence[Called] = ()
     # The names of the columns of each query's result, as the edges have them. None if they cannot be listed.
     results: Sequence[list[str] | None] = ()
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    hides_tables: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,10 @@ def questions_of(lineage: SqlLineage) -> Questions:
     return lineage._open
 
 
+def statements_of(lineage: SqlLineage) -> list[Statement]:
+    return lineage._script.statements
+
+
 def answered(lineage: SqlLineage, search_path: Sequence[str] = (), known: Schemas | None = None) -> SqlLineage:
     """With the database's word, which outranks any schemas that are given later."""
     script = lineage._script
@@ -118,6 +125,7 @@ class _Script:
         inputs, outputs, wanted = map(sorted, (summary.inputs, summary.outputs, summary.wanted_schemas))
         effects, is_cut_off = net_effects(session.tables, session.last_unseen), session.is_cut_off or budget.spent
         places = {urn: session.places[urn] for urn in wanted if urn in session.places}
-        questions = Questions(session.needs_search_path, places, session.calls, summary.result_columns)
+        shapes, hides = {table.urn: shape_of(table) for table in summary.written}, bool(session.last_unseen)
+        questions = Questions(session.needs_search_path, places, session.calls, summary.result_columns, shapes, hides)
         rows, problems = changed_rows(session.tables, effects), session.problem_texts()
         return SqlLineage(inputs, outputs, columns, problems, wanted, self, effects, is_cut_off, rows, questions)

@@ -15,6 +15,7 @@ from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.model.validation import parse_json
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.http import MAX_REASON_LENGTH, Expected, HttpSession
+from airflow_provider_metahub.transport.lineage_search import Related, related
 from airflow_provider_metahub.transport.routes import path_segment
 from airflow_provider_metahub.transport.search import FOUND_BY_GRAPHQL, SCROLL_QUERY, equal, graphql_type, search_filter
 from airflow_provider_metahub.transport.server import ServerInfo, check_token, entity_exists, inspect_server
@@ -159,6 +160,22 @@ class MetahubClient(Closing):
         if others:
             body = {"entities": others, "input": query, "filter": {"or": alternatives}, "count": page_size}
             yield from self._scroll_by_restli(body | flags | {"keepAlive": "5m"})
+
+    def upstream(
+        self, urn: str, *, column: str | None = None, depth: int | None = None, page_size: int = 500
+    ) -> Iterator[Related]:
+        """Yield what a dataset, a task or a column is made from. The arguments are those of `downstream`."""
+        return related(self.graphql, "UPSTREAM", urn, column, depth, page_size)
+
+    def downstream(
+        self, urn: str, *, column: str | None = None, depth: int | None = None, page_size: int = 500
+    ) -> Iterator[Related]:
+        """Yield what depends on a dataset, a task or a column, each with its `urn` and its `degree`, in no order.
+
+        A column is a `schemaField` URN, or a dataset's URN and `column`, and leads to columns. `depth` is the most
+        edges to follow. The answer comes from the graph index, which lags writes, and has nothing soft-deleted.
+        """
+        return related(self.graphql, "DOWNSTREAM", urn, column, depth, page_size)
 
     def graphql(
         self, query: str, variables: Mapping[str, Any] | None = None, deadline: Deadline | None = None

@@ -43,7 +43,7 @@ class Emitter(Protocol):
     def emit_all(self, items: Iterable[object]) -> None:
         """Send many records. The good ones are delivered before the first failure is raised."""
 
-    def deliver(self, proposals: Sequence[Proposal], deadline: Deadline) -> list[Failure]:
+    def deliver(self, proposals: Sequence[Proposal], deadline: Deadline | None) -> list[Failure]:
         """Send in as few requests as possible, and return what failed, in order. For the provider's own use."""
 
     def flush(self) -> None:

@@ -29,12 +29,12 @@ class MetahubRestEmitter(Closing):
         self._open(RestConfig.parse({"server": server, "token": token, **options}, "REST emitter"))
 
     @classmethod
-    def from_config(cls, config: RestConfig) -> Self:
+    def from_config(cls, config: RestConfig, max_batch_records: int = routes.MAX_BATCH_RECORDS) -> Self:
         emitter = cls.__new__(cls)
-        emitter._open(config)
+        emitter._open(config, max_batch_records)
         return emitter
 
-    def _open(self, config: RestConfig) -> None:
+    def _open(self, config: RestConfig, max_batch_records: int = routes.MAX_BATCH_RECORDS) -> None:
         self.config = config
         self._mode = config.emit_mode or EmitMode.SYNC_PRIMARY
         # Only OpenAPI's replies name a trace.
@@ -42,7 +42,7 @@ class MetahubRestEmitter(Closing):
             self._mode = EmitMode.SYNC_PRIMARY
         self._client = MetahubClient.from_config(config)
         self._session = self._client.session
-        self._sender = BatchSender(config, self._session)
+        self._sender = BatchSender(config, self._session, max_batch_records)
 
     def close(self) -> None:
         self._session.close()

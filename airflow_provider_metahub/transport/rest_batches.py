@@ -35,7 +35,8 @@ _OPENAPI = (Route.OPENAPI_UPSERT, Route.OPENAPI_PATCH)
 
 
 class BatchSender:
-    def __init__(self, config: RestConfig, session: HttpSession) -> None:
+    def __init__(self, config: RestConfig, session: HttpSession, max_records: int) -> None:
+        self._max_records = max_records
         self._config = config
         self._session = session
         self._max_batch_bytes = MAX_BATCH_BYTES
@@ -47,7 +48,9 @@ class BatchSender:
     ) -> list[Failure]:
         """Return what failed. With no deadline, each request has the configured one."""
         failures: list[Failure] = []
-        waiting = deque(routes.plan(proposals, self._config.endpoint, self._max_batch_bytes, batched))
+        waiting = deque(
+            routes.plan(proposals, self._config.endpoint, self._max_batch_bytes, batched, self._max_records)
+        )
         limit = None
         while waiting:
             batch = waiting.popleft()

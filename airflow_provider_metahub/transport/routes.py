@@ -52,7 +52,13 @@ def size_of(proposal: Proposal) -> int:
     return len(proposal.value or b"") + len(proposal.urn) + 300
 
 
-def plan(proposals: Iterable[Proposal], endpoint: Endpoint, max_bytes: int, batched: bool) -> list[Batch]:
+def plan(
+    proposals: Iterable[Proposal],
+    endpoint: Endpoint,
+    max_bytes: int,
+    batched: bool,
+    max_records: int = MAX_BATCH_RECORDS,
+) -> list[Batch]:
     """Few batches that, sent in turn, keep each entity's changes in order."""
     batches: list[Batch] = []
     sizes: list[int] = []
@@ -71,7 +77,7 @@ def plan(proposals: Iterable[Proposal], endpoint: Endpoint, max_bytes: int, batc
             index < latest_of_urn.get(proposal.urn, 0)
             # The server tests a condition against its database, and lets a skipped write into later ones of the batch.
             or (index == earlier and (is_conditional or was_conditional))
-            or len(batches[index].proposals) >= MAX_BATCH_RECORDS
+            or len(batches[index].proposals) >= max_records
             or sizes[index] + size > max_bytes
         ):
             index = latest_of_kind[kind] = len(batches)

@@ -16,6 +16,7 @@ from tests.support.official import confined_environment
 from tests.support.wire import proposal
 
 FIRST_RUNS = ("sql_postgres", "sql_sqlite", "assets", "structure", "taskflow_hook")
+SQL_DAGS = ("sql_postgres", "sql_sqlite", "structure", "rerun")
 _SHARED_DAGS = SHARED / "data/dags"
 _NAMES = re.compile(r'(?<=DAG\(")|(?<=DAG\(\n    ")|\b(?=lake/|reports/|plain_name|daily_exports|finance"|tier:1)')
 _LIFE = """
@@ -69,10 +70,10 @@ class Site:
         self.catalog.wait_for(lambda: self.catalog.exists(last))
 
     @contextmanager
-    def running(self):
+    def running(self, line="airflow", settings=None):
         """Today's code, in an Airflow home of its own."""
         self.switched_ms = time.time() * 1000
-        with AirflowServer(python_for("airflow"), SETTINGS, home=self.folder / "airflow") as self.airflow:
+        with AirflowServer(python_for(line), SETTINGS | (settings or {}), home=self.folder / "airflow") as self.airflow:
             self._install(self.airflow, ("metahub_default", "metahub_rest"))
             yield
 
@@ -89,6 +90,11 @@ class Site:
         airflow.add_connection("shop_pg", "postgres", host=database.host, port=database.port, **login)
         airflow.add_connection("shop_sqlite", "sqlite", host=str(self._file))
         sources = {path.stem: path.read_text() for path in _SHARED_DAGS.glob("*.py") if "bench" not in path.stem}
+        if airflow.is_2:
+            # The others use what only Airflow 3 has.
+            sources = {
+                name: sources[name].replace("airflow.sdk ", "airflow.providers.common.compat.sdk ") for name in SQL_DAGS
+            }
         for name, text in sources.items():
             text = text.replace("18332/shop/", f"{database.port}/{database.name}/")
             # Airflow 3.0 keeps its exceptions elsewhere.

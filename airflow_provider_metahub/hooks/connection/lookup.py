@@ -73,8 +73,14 @@ def open_client(config: RestConfig | KafkaEmitterConfig) -> MetahubClient | None
 
 
 def require_client(config: RestConfig | KafkaEmitterConfig, conn_id: str) -> MetahubClient:
-    if client := open_client(config):
-        return client
+    from airflow_provider_metahub.transport import MetahubClient
+
+    return MetahubClient.from_config(require_rest(config, conn_id))
+
+
+def require_rest(config: RestConfig | KafkaEmitterConfig, conn_id: str) -> RestConfig:
+    if rest := config if isinstance(config, RestConfig) else config.rest_fallback:
+        return rest
     remedy = "use a metahub_rest connection, or add 'rest_fallback' to this one's extra"
     raise ConfigError(f"connection {conn_id!r}: Kafka serves no reads; {remedy}")
 

@@ -1,5 +1,7 @@
 """What the task of this process has done so far. There is none while lineage is off."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from airflow_provider_metahub._forks import on_fork
@@ -46,6 +48,17 @@ class Journal:
     def _leave_parent(self) -> None:
         if current is self:
             begin()
+
+
+@contextmanager
+def set_aside() -> Iterator[None]:
+    """For work within a task that is no part of its lineage, and may begin journals of its own."""
+    global current
+    own, current = current, None
+    try:
+        yield
+    finally:
+        current = own
 
 
 def begin() -> Journal:

@@ -65,16 +65,12 @@ class FlowAndJobs:
     def _write_whole_flow(self, task_ids: set[str]) -> None:
         recorded = {self._settings.job_urn(self._dag.dag_id, task_id) for task_id in self._recorded or ()}
         kept = {self._settings.job_urn(self._dag.dag_id, task_id) for task_id in task_ids}
-        for dropped in sorted({*recorded, *filter(self._is_a_task, self._children)} - kept):
+        children = (urn for urn in self._children if is_a_task(self._writes, urn))
+        for dropped in sorted({*recorded, *children} - kept):
             with suppress(InvalidRecordError):
                 self._writes.soft_delete(dropped)
         write = self._writes.refresh if self._writes.blind else self._writes.replace
         write(self._flow, "dataFlowInfo", self._flow_info(task_ids))
-
-    def _is_a_task(self, job_urn: str) -> bool:
-        """Whether we or DataHub's own plugin wrote this job. Other tools put jobs of their own into a DAG's flow."""
-        is_ours = str(self._writes.metadata(job_urn, "dataJobInfo").get("runId")).startswith(RUN_PREFIX)
-        return is_ours or "trigger_rule" in self._writes.value(job_urn, "dataJobInfo").get("customProperties", {})
 
     def _write_shared(self, urn: str, owners: tuple[str, ...], path: list[Json], *, removed: bool = False) -> None:
         writes, settings = self._writes, self._settings
@@ -115,6 +111,12 @@ class FlowAndJobs:
             flowUrn=self._flow,
             env=self._settings.dataset_env,
         )
+
+
+def is_a_task(writes: Writes, job_urn: str) -> bool:
+    """Whether we or DataHub's own plugin wrote this job. Other tools put jobs of their own into a DAG's flow."""
+    is_ours = str(writes.metadata(job_urn, "dataJobInfo").get("runId")).startswith(RUN_PREFIX)
+    return is_ours or "trigger_rule" in writes.value(job_urn, "dataJobInfo").get("customProperties", {})
 
 
 def recorded_tasks(flow_info: Json) -> set[str] | None:

@@ -1,12 +1,13 @@
 """From a report to proposals: what to read first, and what to write given that."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.lineage.proposals import assertions, edges, job_aspect, queries, runs
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
+from airflow_provider_metahub.lineage.proposals.evidence import Prediction, definition_in
 from airflow_provider_metahub.lineage.proposals.flows_and_jobs import (
     FLOW_ASPECTS,
     JOB_ASPECTS,
@@ -34,25 +35,24 @@ from airflow_provider_metahub.model.urns import Urn, validate_urn
 log = logging.getLogger(__name__)
 
 _DAY_MS = 86_400_000
-# A change of these gives a task other edges, just as a change of the task does.
-_SHAPING = (
-    "dataset_env",
-    "dataset_naming",
-    "dataset_pattern",
-    "path_specs",
-    "fold_partitions",
-    "capture_cursors",
-    "capture_airflow_assets",
-    "enable_extractors",
-    "openlineage_facets",
-)
 
 
 class Plan:
-    """Of a report that was made safe. Does no I/O, so one plan serves every connection and every retry."""
+    """Of a report that was made safe. Does no I/O, so one plan serves every connection and every retry.
 
-    def __init__(self, report: Report, settings: Settings, namer: DatasetNamer, reader: ScriptReader) -> None:
+    `predictions` are by task id, for a report from the DAG's files.
+    """
+
+    def __init__(
+        self,
+        report: Report,
+        settings: Settings,
+        namer: DatasetNamer,
+        reader: ScriptReader,
+        predictions: Mapping[str, Prediction] | None = None,
+    ) -> None:
         self.report = report
+        self.predictions = predictions or {}
         self._settings = settings
         self._namer = namer
         self._reader = reader
@@ -103,7 +103,7 @@ class Plan:
         }
         lineage = self._lineage(schemas_in(self._wanted_schemas, writes.value), procedures)
         flow_and_jobs = FlowAndJobs(writes, self._settings, children)
-        if self.report.tasks:
+        if self.report.tasks or self.report.whole_dag:
             flow_and_jobs.write_flow()
         for task in self._tasks:
             with _apart(task.task_id):
@@ -126,7 +126,9 @@ class Plan:
     def _lineage(self, schemas: Schemas, procedures: Procedures) -> Lineage:
         known = schemas, procedures
         if not (completed := self._completed) or completed[0] != known:
-            completed = self._completed = known, task_lineage(self._observed, self._namer, self._reader, *known)
+            stated = [one for task in self._tasks[:1] if self.report.observed for one in (*task.inlets, *task.outlets)]
+            lineage = task_lineage(self._observed, self._namer, self._reader, *known, stated)
+            completed = self._completed = known, lineage
         return completed[1]
 
     def _triggered(self, flow_info: Json) -> list[tuple[str, str, bool]]:
@@ -152,7 +154,9 @@ class Plan:
 
     def _write_edges(self, writes: Writes, task: Task, lineage: Lineage, *, newest: bool) -> None:
         report, urn, silence_ms = self.report, self._job(task.task_id), self._settings.edge_expiry_days * _DAY_MS
-        if not report.is_task_success:
+        if prediction := self.predictions.get(task.task_id):
+            lineage = prediction.lineage
+        elif not report.is_task_success:
             lineage = Lineage.named(self._namer, task.inlets, task.outlets) if newest else Lineage()
         patch = edges.Edges(writes, urn, lineage, silence_ms)
         if newest:
@@ -173,16 +177,15 @@ class Plan:
                 lambda one: shown and patch.history.counts(one, silence_ms),
                 guarded=not may_race,
             )
+        elif prediction:
+            self._materialise(writes, patch.predict(prediction))
         elif newest and patch.declare():
             self._materialise(writes, lineage.datasets)
         patch.write()
 
     def _stamp(self, lineage: Lineage) -> Stamp:
         report, observed = self.report, self._observed
-        definition = digest(report.run_id)
-        if observed.definition:
-            shaping = (getattr(self._settings, name) for name in _SHAPING)
-            definition = digest(observed.definition, lineage.fixed, *shaping)
+        definition = definition_in(observed, lineage, self._settings) if observed.definition else digest(report.run_id)
         return Stamp(report.run_time_ms, report.runs[0].attempt, "" if observed.is_cut_off else definition)
 
     def _materialise(self, writes: Writes, datasets: Iterable[str]) -> None:

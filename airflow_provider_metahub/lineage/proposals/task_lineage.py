@@ -1,8 +1,9 @@
 """The lineage of one attempt, named: what the task declared and what its SQL says."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,8 @@ from airflow_provider_metahub.model.urns import Urn, make_schema_field_urn
 # What a task is taken to do to an output of which its SQL tells nothing.
 _DECLARED_EFFECT = "UPDATE"
 _ENDINGS = ("TRUNCATE", "DROP")
+# What told of a dataset: the task's inlets and outlets, its operator's SQL, or that SQL as a run's conf made it.
+DECLARED, SQL, CONF = "declared", "sql", "conf"
 _CALL_PROBLEM = "it runs a procedure"
 
 # The `dataJobInputOutput` of the stored procedures that the catalog has, by URN.
@@ -27,6 +30,7 @@ class Lineage:
     """URNs only. `inputs` may hold tasks, and a column edge is a pair of upstream and downstream field.
 
     `changes` has the datasets whose rows changed. `fixed` is a digest of the part that every run of the task has.
+    `evidence` has the datasets of which nothing but the DAG file told.
     """
 
     inputs: tuple[str, ...] = ()
@@ -36,6 +40,7 @@ class Lineage:
     checks: tuple[Check, ...] = ()
     fixed: str = ""
     gaps: tuple[str, ...] = ()
+    evidence: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def named(
@@ -78,18 +83,25 @@ def task_lineage(
     reader: ScriptReader,
     schemas: Schemas,
     procedures: Procedures | None = None,
+    stated_in_file: Sequence[str] = (),
 ) -> Lineage:
     inlets, outlets, columns = list(observed.inlets), list(observed.outlets), list(observed.columns)
     name, checks, gaps, fixed = cache(namer.urn), list(observed.checks), list(observed.gaps), observed.fixed
     declared = {urn for urn in map(name, outlets) if urn and is_dataset(urn)}
     effects: dict[str, str | None] = {}
     rows: dict[str, int | None] = {}
+    told: dict[str, str | None] = dict.fromkeys(stated_in_file, DECLARED)
+    told |= dict.fromkeys(Counter(inlets + outlets) - Counter(stated_in_file))
     for script in observed.scripts:
         found = _with_procedures(reader.completed(script, schemas), procedures or {})
         inlets += found.inputs
         outlets += found.outputs
         columns += found.columns
         gaps += found.problems
+        for end in (*found.inputs, *found.outputs):
+            # A literal can name a file, and no table.
+            is_steered = observed.follows_conf and not (script.is_fixed and f":{reader.platform_of(script)}," in end)
+            told[end] = told.get(end, SQL) and ((CONF if is_steered else SQL) if script.is_own else None)
         checks += [one for check in script.checks for one in _placed(check, found.inputs)]
         if script.is_fixed:
             fixed += digest(sorted(found.inputs), sorted(found.outputs), sorted(map(repr, found.columns)))
@@ -121,7 +133,15 @@ def task_lineage(
         ),
         fixed=fixed,
         gaps=tuple(dict.fromkeys(gaps)),
+        evidence=_evidence(told, name),
     )
+
+
+def _evidence(told: Mapping[str, str | None], name: Callable[[str], str | None]) -> dict[str, str]:
+    """Of several references to one dataset, the one that the file says least about counts."""
+    ranked = sorted(told.items(), key=lambda pair: (DECLARED, SQL, CONF, None).index(pair[1]))
+    by_urn = {name(reference): kind for reference, kind in ranked} if any(told.values()) else {}
+    return {urn: kind for urn, kind in by_urn.items() if urn and kind}
 
 
 def _with_procedures(found: Found, procedures: Procedures) -> Found:

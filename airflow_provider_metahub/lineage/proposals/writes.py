@@ -101,8 +101,9 @@ class Writes:
             self._upsert(urn, key_aspect, key, self._metadata, guarded=False)
 
     def soft_delete(self, urn: str) -> None:
+        count = len(self.states)
         self._upsert(urn, "status", {"removed": True}, self._metadata, guarded=False)
-        self.removals.append(self.states[-1])
+        self.removals += self.states[count:]
 
     def patch(
         self,
@@ -131,6 +132,9 @@ class Writes:
         return self._metadata | {"runId": self._metadata["runId"] + note}
 
     def _upsert(self, urn: str, aspect: str, value: Json, metadata: Json, *, guarded: bool) -> None:
+        # A run's write also records that the value still held. A sync has nothing to add to that.
+        if self.report.source == "files" and self.value(urn, aspect) == value:
+            return
         version = self._version(urn, aspect)
         headers = {VERSION_HEADER: str(version)} if guarded and version else None
         self.states.append(Proposal.from_json(urn, aspect, value, system_metadata=metadata, headers=headers))

@@ -27,6 +27,7 @@ class Batch:
     def __init__(
         self, plans: Sequence[Plan], stored: Stored | None, children: Mapping[str, Sequence[str]], *, late: bool
     ) -> None:
+        self.stored = stored or {}
         view = None if stored is None else dict(stored)
         self.writes: list[Writes] = []
         for plan in plans:

@@ -42,7 +42,10 @@ class Outcome(NamedTuple):
 
 
 class CatalogWriter(Closing):
-    """Each way to send is safe to repeat. It raises unless the catalog has taken or rejected every write."""
+    """Each way to send is safe to repeat. It raises unless the catalog has taken or rejected every write.
+
+    A call with no deadline is for someone who waits: each request has the connection's retries, and reads must succeed.
+    """
 
     def __init__(self, emitter: Emitter, open_client: Callable[[], MetahubClient | None]) -> None:
         self._emitter = emitter
@@ -69,15 +72,11 @@ class CatalogWriter(Closing):
             failures += self._write([one for one in states if place_of(one) in places], deadline)
         return Outcome(len(proposals) - len(failures), writes.superseded, [failure.error for failure in failures])
 
-    def send_guarded(self, plans: Sequence[Plan], deadline: Deadline, *, late: bool) -> list[Outcome]:
+    def send_guarded(self, plans: Sequence[Plan], deadline: Deadline | None, *, late: bool) -> list[Outcome]:
         """For reports that may race with newer ones: a write holds only if its aspect is still as it was read."""
         tried: set[tuple[str, str, str]] = set()
         for _ in range(_MAX_ROUNDS):
-            stored = self._read(plans, deadline)
-            flows = {flow for plan in plans if stored and (flow := plan.unlisted_flow(stored))}
-            batch = Batch(
-                plans, stored, {one: self._read_children(one, stored or {}, deadline) for one in flows}, late=late
-            )
+            batch = self.prepare(plans, deadline, late=late)
             failures = self._write(batch.removals, deadline)
             # A flow's list of tasks is the only record of those that still have to be removed.
             held = {(Urn.parse(failure.proposal.urn).parts[0], "dataFlowInfo"): failure.error for failure in failures}
@@ -92,23 +91,31 @@ class CatalogWriter(Closing):
             tried |= guards
         raise UnavailableError("others kept changing the same aspects")
 
+    def prepare(self, plans: Sequence[Plan], deadline: Deadline | None, *, late: bool) -> Batch:
+        """What there is to write, given what the catalog holds now."""
+        stored = self._read(plans, deadline)
+        flows = {flow for plan in plans if stored and (flow := plan.unlisted_flow(stored))}
+        return Batch(plans, stored, {one: self._read_children(one, stored or {}, deadline) for one in flows}, late=late)
+
     def read_schemas(self, urns: Sequence[str], deadline: Deadline) -> Schemas:
         self._client = self._client or self._open_client()
         stored = self._client.get_versioned(dict.fromkeys(urns, ("schemaMetadata",)), deadline) if self._client else {}
         return schemas_in([urn for urn, _ in stored], lambda *place: stored[place].value)
 
-    def _read(self, plans: Sequence[Plan], deadline: Deadline) -> dict[Place, StoredAspect] | None:
+    def _read(self, plans: Sequence[Plan], deadline: Deadline | None) -> dict[Place, StoredAspect] | None:
         """None over Kafka, for a token that may only write, and for a server too old for the route."""
         self._client = self._client or self._open_client()
         if self._client is None:
             return None
-        client, once, first = self._client, Deadline(deadline.remaining, max_attempts=1), wanted_by(plans, {})
+        client, once, first = self._client, _once(deadline), wanted_by(plans, {})
 
         def read() -> dict[Place, StoredAspect]:
             stored = client.get_versioned(first, once)
             more = {urn: names for urn, names in wanted_by(plans, stored).items() if urn not in first}
             return stored | client.get_versioned(more, once)
 
+        if deadline is None:
+            return read()
         with suppress(RejectedError):
             return read()
         # Writing unseen does less, so it is only for a catalog that takes a write and still refuses the read.
@@ -118,24 +125,16 @@ class CatalogWriter(Closing):
             return read()
         return None
 
-    def _read_children(self, flow: str, stored: dict[Place, StoredAspect], deadline: Deadline) -> list[str]:
-        """The jobs of a flow that does not name its tasks. Their definitions are added to `stored`."""
-        children: list[str] = []
-        if self._client is None:
-            return children
-        once = Deadline(deadline.remaining, max_attempts=1)
+    def _read_children(self, flow: str, stored: dict[Place, StoredAspect], deadline: Deadline | None) -> list[str]:
         with suppress(RejectedError):
-            for start in range(0, _MAX_CHILDREN, _CHILDREN_PER_PAGE):
-                variables = {"urn": flow, "start": start, "count": _CHILDREN_PER_PAGE}
-                page = self._client.graphql(_CHILDREN, variables, once)["dataFlow"]["relationships"]
-                children += [one["entity"]["urn"] for one in page["relationships"] if one["entity"]]
-                if start + _CHILDREN_PER_PAGE >= page["total"]:
-                    break
-            unread = {urn: ["dataJobInfo"] for urn in children if (urn, "dataJobInfo") not in stored}
-            stored |= self._client.get_versioned(unread, once)
-        return children
+            return read_jobs(self._client, flow, stored, _once(deadline)) if self._client else []
+        return []
 
-    def _write(self, proposals: Sequence[Proposal], deadline: Deadline) -> list[Failure]:
+    def send_as_is(self, proposals: Sequence[Proposal]) -> list[MetahubError]:
+        """Gives the refusals."""
+        return [failure.error for failure in self._write(proposals, None)]
+
+    def _write(self, proposals: Sequence[Proposal], deadline: Deadline | None) -> list[Failure]:
         """More than one request takes are sent side by side, each entity's in order."""
         lanes: dict[int, list[Proposal]] = {}
         width = min(_MAX_PARALLEL_REQUESTS, 1 + len(proposals) // MAX_BATCH_RECORDS)
@@ -148,6 +147,27 @@ class CatalogWriter(Closing):
             if not isinstance(failure.error, RejectedError):
                 raise failure.error
         return failures
+
+
+def read_jobs(
+    client: MetahubClient, flow: str, stored: dict[Place, StoredAspect], deadline: Deadline | None = None
+) -> list[str]:
+    """The jobs of a flow that does not name its tasks. Their definitions are added to `stored`."""
+    jobs: list[str] = []
+    for start in range(0, _MAX_CHILDREN, _CHILDREN_PER_PAGE):
+        variables = {"urn": flow, "start": start, "count": _CHILDREN_PER_PAGE}
+        page = client.graphql(_CHILDREN, variables, deadline)["dataFlow"]["relationships"]
+        jobs += [one["entity"]["urn"] for one in page["relationships"] if one["entity"]]
+        if start + _CHILDREN_PER_PAGE >= page["total"]:
+            break
+    stored |= client.get_versioned(
+        {urn: ["dataJobInfo"] for urn in jobs if (urn, "dataJobInfo") not in stored}, deadline
+    )
+    return jobs
+
+
+def _once(deadline: Deadline | None) -> Deadline | None:
+    return deadline and Deadline(deadline.remaining, max_attempts=1)
 
 
 def _outcome(writes: Writes, errors: dict[Place, MetahubError]) -> Outcome:

@@ -4,6 +4,7 @@ from concurrent.futures import wait
 from functools import partial
 from typing import Any
 
+from airflow_provider_metahub._compat.task_runs import dag_run_of
 from airflow_provider_metahub.lineage.capture import journal
 from airflow_provider_metahub.lineage.guards import begin, contained
 from airflow_provider_metahub.lineage.report import Observed
@@ -33,6 +34,7 @@ class Collector:
         self._task_instance = task_instance
         self._capture = Capture(settings, task_instance)
         self._definition: Definition | None = None
+        self._defined = Observed()
 
     def mark_start(self) -> None:
         self._note_definition()
@@ -59,7 +61,7 @@ class Collector:
         if journal.current is task.journal:
             journal.end()
         parts = (done.get(extractor, _MISSED) for extractor in extractors)
-        return sum(parts, Observed(definition=self._definition and self._definition.digest))
+        return sum(parts, self._defined)
 
     def _extractors(self, deadline: Deadline) -> list[Extractor]:
         """The cheapest and surest come first, so that they are done when time runs out."""
@@ -75,4 +77,6 @@ class Collector:
         """Before the task runs if possible, since it may change the values that its code names."""
         if self._definition is None:
             with contained("reading the task's definition"):
-                self._definition = definition_of(as_declared(self._task_instance))
+                found = self._definition = definition_of(as_declared(self._task_instance))
+                follows_conf = found.follows(dag_run_of(self._task_instance).conf)
+                self._defined = Observed(definition=found.digest, code=found.code, follows_conf=follows_conf)

@@ -1,6 +1,8 @@
 """Runs the extractors that users and other packages have written for an operator."""
 
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from airflow_provider_metahub._compat.moved_names import entry_points
 from airflow_provider_metahub.lineage.guards import contained, within
@@ -11,16 +13,21 @@ from airflow_provider_metahub.transport import Deadline
 
 
 def extract(deadline: Deadline, task: EndedTask) -> Observed:
-    """That of the nearest class counts. It writes into the journal."""
-    load_installed()
+    """The extractor writes into the journal."""
     operator = task.task_instance.task
-    names = (name for kind in type(operator).__mro__ for name in (path_of(kind), kind.__name__))
-    if function := next(filter(None, map(EXTRACTORS.get, names)), None):
+    if function := extractor_for(type(operator)):
         with contained("running the operator's extractor"):
             within(deadline.remaining / 2, "it", lambda: function(operator))
             return Observed()
         task.journal.miss("the operator's extractor failed or took too long")
     return Observed()
+
+
+def extractor_for(operator: type) -> Callable[[Any], object] | None:
+    """That of the nearest class counts."""
+    load_installed()
+    names = (name for kind in operator.__mro__ for name in (path_of(kind), kind.__name__))
+    return next(filter(None, map(EXTRACTORS.get, names)), None)
 
 
 @cache

@@ -5,7 +5,7 @@ import re
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -21,10 +21,17 @@ _OTHER_FIELDS = ("python_callable", "hook_params", "partial_kwargs", "expand_inp
 
 
 class Definition(NamedTuple):
-    """`words` are those of a few that hint at what the task does, and that it has."""
+    """`code` leaves the params out. `words` are those of a few that hint at what the task does, and that it has."""
 
     digest: str
+    code: str
     words: frozenset[str]
+    params: frozenset[str]
+    names_conf: bool
+
+    def follows(self, conf: Mapping[str, Any] | None) -> bool:
+        """Whether a run with this conf may render the task's templates otherwise than one without."""
+        return bool(conf and (self.names_conf or self.params.intersection(conf)))
 
 
 def definition_of(task: Any) -> Definition:
@@ -38,10 +45,15 @@ def definition_of(task: Any) -> Definition:
     # Airflow puts a run's conf into the params, and Python code may take one as a reason to skip a write.
     templates = repr(datasets if fields["python_callable"] else [datasets, fields])
     params = task.params.dump() if hasattr(task.params, "dump") else task.params
-    whole = [kind, fields, {name: params[name] for name in params if _names_param(templates, name)}, *datasets]
-    text = "\0".join(islice(_Describer().parts(whole, _MAX_DEPTH), _MAX_PARTS)).encode(errors="replace")
-    lower = text.lower()
-    return Definition(hashlib.sha256(text).hexdigest()[:16], frozenset(one for one in _WORDS if one.encode() in lower))
+    named = {name: params[name] for name in params if _names_param(templates, name)}
+    code, values = (_text(one) for one in ([kind, fields, *datasets], named))
+    lower, digests = code.lower(), [hashlib.sha256(text).hexdigest() for text in (code + values, code)]
+    words = frozenset(one for one in _WORDS if one.encode() in lower)
+    return Definition(digests[0][:16], digests[1][:8], words, frozenset(named), ".conf" in templates)
+
+
+def _text(value: Any) -> bytes:
+    return "\0".join(islice(_Describer().parts(value, _MAX_DEPTH), _MAX_PARTS)).encode(errors="replace")
 
 
 def _names_param(templates: str, name: str) -> bool:
@@ -76,14 +88,15 @@ class _Describer:
             yield from (value.func, value.args, value.keywords)
         elif isinstance(value, FunctionType | type) and id(value) not in self._seen:
             self._seen.add(id(value))
-            yield from _of_class(value) if isinstance(value, type) else _of_function(value)
+            yield from users_methods(value) if isinstance(value, type) else _of_function(value)
         elif type(value).__name__.endswith("ExpandInput"):
             yield value.value
 
 
-def _of_class(kind: type) -> Iterator[FunctionType]:
+@lru_cache(256)
+def users_methods(kind: type) -> list[FunctionType]:
     members = (member for base in kind.__mro__ for member in vars(base).values())
-    return filter(_is_users, (_unwrapped(member) for member in members))
+    return [one for member in members if _is_users(one := _unwrapped(member))]
 
 
 def _of_function(function: FunctionType) -> Iterator[Any]:

@@ -69,12 +69,18 @@ def inlets_of(task: Any) -> list[Any]:
 def declared(items: Iterable[Any] | None, *, with_assets: bool) -> tuple[str, ...]:
     """The references that are known before the task runs."""
     texts = (_text(item) for item in items or () if with_assets or not asset_kind(item))
-    return tuple(text for text in texts if text and not _is_template(text))
+    return tuple(text for text in texts if text and not is_template(text))
 
 
 def references(items: Iterable[Any] | None) -> list[object]:
     """As the DAG file gives them, with their templates and aliases."""
     return [_text(item) or getattr(item, "name", None) for item in items or ()]
+
+
+def predicted(items: Iterable[Any], render: Callable[[str], str], *, with_assets: bool) -> list[str | None]:
+    """The references before a run. None stands for an alias, or an asset by its name, which only a run resolves."""
+    texts = [_text(item) for item in items if (with_assets if asset_kind(item) else reference_of(item))]
+    return [text and (render(text) if is_template(text) else text) for text in texts]
 
 
 def _resolved(item: Any, task: EndedTask, context: Callable[[], Any], behind: Callable[[Any], list[str]]) -> list[str]:
@@ -85,7 +91,7 @@ def _resolved(item: Any, task: EndedTask, context: Callable[[], Any], behind: Ca
     if kind == "alias":
         return behind(item)
     text = uri_of_ref(item) if kind == "ref" else _text(item)
-    if text and _is_template(text):
+    if text and is_template(text):
         return [str(task.task_instance.task.render_template(text, context()))]
     return [text] if text else []
 
@@ -101,5 +107,5 @@ def _row_count(extra: Any) -> int | None:
     return next((count for count in counts if type(count) is int and 0 <= count < 2**63), None)
 
 
-def _is_template(text: str) -> bool:
+def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text

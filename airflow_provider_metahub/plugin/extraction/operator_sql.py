@@ -8,6 +8,7 @@ from airflow_provider_metahub.lineage.capture.sites import Site, cloud_platform,
 from airflow_provider_metahub.plugin.extraction.bigquery import job_of, table_name
 
 _SQL_ATTRIBUTES = {"AthenaOperator": "query", "DatabricksSQLStatementsOperator": "statement", "HiveOperator": "hql"}
+SQL_FIELDS = ("sql", *_SQL_ATTRIBUTES.values())
 _STORAGE_CONNECTIONS = ("aws_conn_id", "gcp_conn_id")
 
 

@@ -27,7 +27,7 @@ class Links(NamedTuple):
 
 
 def extract(task: EndedTask) -> Observed:
-    fields = {name: getattr(task.task_instance.task, name) for name in _fields_of(task.task_instance.task)}
+    fields = {name: getattr(task.task_instance.task, name) for name in link_fields(task.task_instance.task)}
     if dag_id := fields.get("trigger_dag_id"):
         return Observed(notes=(f"triggered DAG {dag_id}",))
     if not (dag_id := fields.get("external_dag_id")):
@@ -39,7 +39,7 @@ def extract(task: EndedTask) -> Observed:
 
 def links_in(dag: Any, run_id: str) -> dict[str, Links]:
     """By task id, for the tasks that have any. It reads Airflow's database, on a thread with a session of its own."""
-    tasks = [task for task in dag.tasks if _fields_of(task)]
+    tasks = [task for task in dag.tasks if link_fields(task)]
     with contained("finding the DAGs that a DAG waits for or triggers"):
         find = cache(stored_dag)
         return (
@@ -50,17 +50,23 @@ def links_in(dag: Any, run_id: str) -> dict[str, Links]:
     return {task.task_id: Links(None, None) for task in tasks}
 
 
-def _fields_of(task: Any) -> tuple[str, ...]:
+def link_fields(task: Any) -> tuple[str, ...]:
     """The scheduler has an operator's templated fields, and not its class."""
     own = set(getattr(task, "template_fields", None) or ())
     return next((fields for fields in (_SENSOR, _TRIGGER) if own.issuperset(fields)), ())
 
 
 def _links(task: Any, run_id: str, find: Callable[[str], Any]) -> Links:
-    names = _fields_of(task)
+    names = link_fields(task)
     arguments: list[Mapping[str, Any]] = [{name: getattr(task, name, None) for name in names}]
     if hasattr(task, "partial_kwargs") or "{" in repr(list(arguments[0].values())):
         arguments = rendered_fields(task.dag_id, task.task_id, run_id)
+    return links_of(task, arguments, find)
+
+
+def links_of(task: Any, arguments: list[Mapping[str, Any]], find: Callable[[str], Any]) -> Links:
+    """`arguments` are the rendered fields of each index. `find` gives a DAG by its id, or None."""
+    names = link_fields(task)
     parts = [(_awaited if names is _SENSOR else _triggered)(one, find) for one in arguments]
     tasks = {one for part in parts for one in part or () if one[0] != task.dag_id}
     found = tuple(sorted(tasks)[:MAX_TASKS]) if parts and None not in parts else None

@@ -18,7 +18,7 @@ from airflow_provider_metahub.lineage.proposals.dataset_names import DATABASES
 from airflow_provider_metahub.lineage.report import Observed, Script
 from airflow_provider_metahub.model.tables import canonical_platform
 from airflow_provider_metahub.plugin.extraction.checks import checks_of
-from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, as_declared
+from airflow_provider_metahub.plugin.extraction.extractor import EndedTask, Extractor, as_declared
 from airflow_provider_metahub.plugin.extraction.operator_sql import OwnSql, sql_of
 
 _NOISE = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|[\s;]+", re.DOTALL)
@@ -36,13 +36,19 @@ class _Database(NamedTuple):
 
 
 def extract(task: EndedTask) -> Observed:
-    return _Scripts(task).observed()
+    return remembering()(task)
+
+
+def remembering() -> Extractor:
+    """One that looks each connection up once, for any number of tasks."""
+    database = cache(_database_at)
+    return lambda task: _Scripts(task, database).observed()
 
 
 class _Scripts:
-    def __init__(self, task: EndedTask) -> None:
+    def __init__(self, task: EndedTask, database: Callable[[Site], _Database]) -> None:
         self._task = task
-        self._database = cache(_database_at)
+        self._database = database
         self._gaps: list[str] = []
 
     def observed(self) -> Observed:
@@ -96,7 +102,8 @@ class _Scripts:
         settings, (place, address, _) = self._task.settings, self._database(site)
         rule = settings.dataset_naming.get(site.conn_id or "")
         if place.platform not in DATABASES and not (site.platform or (rule and rule.platform)):
-            self._gaps.append(f"SQL on connection {site.conn_id!r}, until [metahub] dataset_naming names its platform")
+            remedy = "[metahub] dataset_naming names its platform" if place.platform else "that is defined"
+            self._gaps.append(f"SQL on connection {site.conn_id!r}, until {remedy}")
             return None
         may_ask = settings.ask_database and (self._task.succeeded or checks)
         return Script(

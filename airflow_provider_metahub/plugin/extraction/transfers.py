@@ -30,13 +30,17 @@ _TABLES = {
 
 def extract(task: EndedTask) -> Observed:
     operator = task.task_instance.task
-    name = next(filter(None, (_NAME.fullmatch(kind.__name__) for kind in type(operator).__mro__)), None)
+    name = ends_in_name(type(operator))
     # Redshift's SQL names both ends.
     if not name or "Redshift" in name[0]:
         return Observed()
     inlets = _end(operator, name[1], "source", task.journal.inputs)
     outlets = _end(operator, name[2], "target", task.journal.outputs)
     return Observed(inlets=inlets, outlets=outlets, sources=("the operator's arguments",) if inlets or outlets else ())
+
+
+def ends_in_name(operator: type) -> re.Match[str] | None:
+    return next(filter(None, (_NAME.fullmatch(kind.__name__) for kind in operator.__mro__)), None)
 
 
 def _end(operator: Any, system: str, end: str, reported: Iterable[str]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -59,10 +59,14 @@ class ReportBuilder:
         if dag is None:
             return partial(finish, dag=Dag(dag_id=dag_run.dag_id))
         run_id = dag_run.run_id
-        return lambda: finish(dag=self._dag(dag), tasks=self._linked_tasks(dag, run_id), whole_dag=True)
+        return lambda: finish(dag=self._dag(dag), tasks=self._linked_tasks(dag, links_in(dag, run_id)), whole_dag=True)
 
-    def _linked_tasks(self, dag: Any, run_id: str) -> tuple[Task, ...]:
-        links = links_in(dag, run_id)
+    def of_file(self, dag: Any, links: Mapping[str, Links], time_ms: int) -> Report:
+        """The whole DAG, as its file had it at that time."""
+        described: dict[str, Any] = {"dag": self._dag(dag), "tasks": self._linked_tasks(dag, links), "whole_dag": True}
+        return Report(id="sync", time_ms=time_ms, source="files", run_id="", run_time_ms=0, runs=(), **described)
+
+    def _linked_tasks(self, dag: Any, links: Mapping[str, Links]) -> tuple[Task, ...]:
         return tuple(structs.replace(self._task(one), **links.get(one.task_id, Links())._asdict()) for one in dag.tasks)
 
     def _begin(self, dag_run: Any, runs: list[Run]) -> Callable[..., Report]:

@@ -45,6 +45,15 @@ class Query:
         return {"searchResults": _results(shown), "nextScrollId": next_id, "count": len(shown), "total": len(found)}
 
     def search_across_lineage(self, given: Json) -> Json:
+        return page("searchResults", list(self._search_lineage(given).values()), given, 10)
+
+    def scroll_across_lineage(self, given: Json) -> Json:
+        found = self._search_lineage(given)
+        shown, next_id = scroll(sorted(found), given.get("scrollId"), given.get("count") or 10)
+        results = [found[urn] for urn in shown]
+        return {"searchResults": results, "nextScrollId": next_id, "count": len(shown), "total": len(found)}
+
+    def _search_lineage(self, given: Json) -> dict[str, Json]:
         """A column is found as its dataset, and is named only at the end of a path."""
         results: dict[str, Json] = {}
         for path in self._context.graph.walk(given.get("urn", ""), given["direction"]):
@@ -58,7 +67,7 @@ class Query:
             for urn, result in results.items()
             if self._index.exists(urn) and (not types or entity_type_of(urn) in types)
         )
-        return page("searchResults", [results[urn] for urn in _find(documents, given)], given, 10)
+        return {urn: results[urn] for urn in _find(documents, given)}
 
     def browse_v2(self, given: Json) -> Json:
         above = given.get("path", [])

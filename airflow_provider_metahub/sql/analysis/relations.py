@@ -247,6 +247,10 @@ class Table:
     is_view: bool = False
     # A date shard of a BigQuery table, which is only a part of its dataset.
     is_shard: bool = False
+    may_exist: bool = False
+    is_altered: bool = False
+    added_columns: list[str] = field(default_factory=list)
+    dropped_columns: list[str] = field(default_factory=list)
     renamed_from: Table | None = None
     # One of the same name that another branch of the script makes.
     alternative: Table | None = None

@@ -23,12 +23,12 @@ class Summary:
         self._budget = budget
         self._has_gaps = False
         self._passed: dict[Origin, set[Origin | Gap]] = {}
-        written = [table for table in session.tables if table.writes and not (table.temporary or table.dropped)]
-        self.outputs = {table.urn for table in written}
+        self.written = [table for table in session.tables if table.writes and not (table.temporary or table.dropped)]
+        self.outputs = {table.urn for table in self.written}
         self.inputs = {table.urn for table in session.tables if table.read and not table.transient}
         self.inputs |= {t.renamed_from.urn for t in session.tables if t.renamed_from and (t.read or not t.dropped)}
         self.columns: set[ColumnEdge] = set()
-        flows = [(table, *write) for table in written for write in table.writes]
+        flows = [(table, *write) for table in self.written for write in table.writes]
         for target, statement, rows in [*flows, *((None, *result) for result in session.results)]:
             try:
                 self._add(target, statement, rows)

@@ -162,7 +162,7 @@ class Runner:
         if step.if_missing and not step.temporary and session.table(step.name, is_written=True).created:
             return
         table = session.create(step.name, temporary=step.temporary)
-        table.is_view = step.is_view
+        table.is_view, table.may_exist = step.is_view, step.if_missing
         if model and step.clone:
             model.read, rows = True, model.rows()
         if rows is not None:
@@ -213,6 +213,9 @@ class Runner:
     def _change(self, step: kinds.Change) -> None:
         table = self._session.table(step.name, is_written=True)
         old, new = (self._session.column_name(word) if word else None for word in step.column)
+        table.is_altered |= bool(step.reshaped or old or new)
+        table.added_columns += filter(None, [new])
+        table.dropped_columns += filter(None, [old])
         if step.reshaped or ((old or new) and self._budget.spent):
             table.columns = [None]
         elif old:

@@ -69,8 +69,9 @@ class MetahubKafkaEmitter(Closing):
                 self._keep(error)
         self.flush()
 
-    def deliver(self, proposals: Sequence[Proposal], deadline: Deadline) -> list[Failure]:
+    def deliver(self, proposals: Sequence[Proposal], deadline: Deadline | None) -> list[Failure]:
         """Return what failed, in order."""
+        deadline = deadline or self._unlimited
         outcomes: dict[int, MetahubError | None] = {}
         for place, proposal in enumerate(proposals):
             self._publisher.submit(proposal, partial(outcomes.__setitem__, place), deadline)

@@ -1,0 +1,71 @@
+"""The progress bar, and keeping standard output for a command's own result."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Gives a function that takes what is being done, and the fraction of it that is, if that is known."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    terminal = sys.stderr
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def show(doing: str, done: float | None) -> None:
+            bar.update(task, description=doing, total=None if done is None else 1, completed=done or 0)
+
+        with _log_above_the_bar(terminal):
+            yield show
+
+
+@contextmanager
+def reading_dags(*, hides_progress: bool) -> Iterator[Callable[[str, int, int], None]]:
+    """Sets Airflow up for a command that imports DAG files. What they or Airflow print goes to standard error."""
+    from airflow_provider_metahub._compat.processes import read_connections_from_database
+
+    read_connections_from_database()
+    if not logging.getLogger("airflow_provider_metahub").isEnabledFor(logging.DEBUG):
+        os.environ.setdefault("AIRFLOW__LOGGING__LOGGING_LEVEL", "WARNING")
+    with _output_to_stderr():
+        if hides_progress or not sys.stderr.isatty():
+            yield lambda *_: None
+        else:
+            with progress_bar() as show:
+                yield lambda doing, done, total: show(doing, done / total if total else None)
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """That of child processes too."""
+    sys.stdout.flush()
+    own = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(own, 1)
+        os.close(own)
+
+
+@contextmanager
+def _log_above_the_bar(terminal: Any) -> Iterator[None]:
+    # The bar has replaced sys.stderr with a stream that prints above it, but log handlers hold the old one.
+    handlers = [each for each in logging.root.handlers if isinstance(each, logging.StreamHandler)]
+    handlers = [each for each in handlers if each.stream is terminal]
+    for handler in handlers:
+        handler.setStream(sys.stderr)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.setStream(terminal)

@@ -1,0 +1,1 @@
+"""Lineage from DAG files, with no task run."""
