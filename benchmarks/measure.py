@@ -34,12 +34,12 @@ class Cost(NamedTuple):
     requests: int | None = None
 
 
-def measure(*command: object) -> Cost:
-    """Run a command, which has to succeed."""
+def measure(*command: object, env: dict[str, str] | None = None) -> Cost:
+    """Run a command, which has to succeed. `env` has more variables."""
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "cost.json")
         launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, (result, *command))]
-        env = os.environ | {"AIRFLOW_HOME": folder}
+        env = os.environ | {"AIRFLOW_HOME": folder} | (env or {})
         done = subprocess.run(launch, capture_output=True, text=True, cwd=folder, env=env)
         if done.returncode:
             raise RuntimeError(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")

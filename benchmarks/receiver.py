@@ -1,4 +1,4 @@
-"""A server that accepts every write and does no work while it is timed. The bodies are read afterwards."""
+"""A server that accepts every write, holds nothing, and does no work while it is timed."""
 
 import json
 import tempfile
@@ -49,9 +49,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if "/batchGet" in self.path:
+            return self._answer("200 OK", [])
         with self.server.lock:
             self.server.bodies.write(body.replace(b"\n", b"") + b"\n")
-        self._answer("200 OK", {"value": "success"})
+        return self._answer("200 OK", {"value": "success"})
 
     def _answer(self, status: str, value: object) -> None:
         with self.server.lock:

@@ -1,4 +1,4 @@
-"""Runs the example DAGs in a real Airflow against the sandbox, and prints what the catalog then holds."""
+"""Runs example DAGs in a real Airflow and the sandbox, and prints what the catalog holds and a change would break."""
 
 import os
 import shutil
@@ -36,8 +36,9 @@ def main(home: Path) -> None:
         show_datasets(client)
         show_lineage(client)
         show_reactions(sandbox, airflow)
-    print("\nTo see the graph, run this and open the address that it prints:")
-    print(f"\n    .venv/bin/metahub sandbox --database {home}/catalog.db\n")
+        print("\nTo see the graph afterwards, run this and open the address that it prints:")
+        print(f"\n    .venv/bin/metahub sandbox --database {home}/catalog.db")
+        show_diff(airflow, home / "pull_request")
 
 
 def show_datasets(client: MetahubClient) -> None:
@@ -79,6 +80,15 @@ def show_reactions(sandbox: Sandbox, airflow: AirflowServer) -> None:
         print(f"  The sensor was released: {run.succeed().xcom('announce')}")
         sandbox.wait_for(lambda: "urn:li:tag:approved" in output.read_text())
         print(f"  The action fired; its output is in {os.path.relpath(output)}")
+
+
+def show_diff(airflow: AirflowServer, folder: Path) -> None:
+    shutil.copytree(airflow.dags_folder, folder)
+    text = (folder / "shop.py").read_text()
+    (folder / "shop.py").write_text(text.replace("(country, amount)", "(country)").replace(", SUM(o.total)", ""))
+    print("\nA pull request stops filling revenue.amount. Before it is merged, `metahub diff` says:\n")
+    command = [Path(sys.executable).with_name("metahub"), "diff", folder]
+    print(subprocess.run(command, env=airflow.env, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
 
 @contextmanager

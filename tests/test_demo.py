@@ -4,7 +4,7 @@ from scripts import demo
 
 
 @pytest.mark.service
-def test_the_demo_shows_datasets_lineage_and_both_reactions(tmp_path, capsys):
+def test_the_demo_shows_datasets_lineage_both_reactions_and_a_diff(tmp_path, capsys):
     demo.main(tmp_path / "demo")
 
     shown = capsys.readouterr().out
@@ -19,3 +19,7 @@ def test_the_demo_shows_datasets_lineage_and_both_reactions(tmp_path, capsys):
         "metahub sandbox --database",
     ]:
         assert line in shown
+    diff = shown.rpartition("`metahub diff` says:")[2]
+    assert "column sqlite:shop.revenue.amount, by metahub_shop.summarise" in diff
+    assert "breaks task metahub_shop.publish (owned by analytics)" in diff
+    assert "breaks column sqlite:shop.top_countries.amount" in diff

@@ -20,7 +20,7 @@ _ERROR_CLASS = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception|Exit|Timeout|Viola
 
 
 class Loaded(NamedTuple):
-    """`problems` name what could not be read. They give only an error's class, since its text may hold a secret."""
+    """`problems` name what could not be read. They leave out an error's text, which may hold a secret."""
 
     dags: dict[str, Any]
     problems: list[str]
@@ -89,7 +89,9 @@ def _load_folder(root: Path, bundle: str | None, loaded: Loaded, on_file: Callab
         except (Exception, SystemExit) as error:  # noqa: BLE001 - the file is the user's code
             errors[file] = f"fails to import ({type(error).__name__})"
     for file, text in bag.import_errors.items():
-        errors[file] = "fails to import" + "".join(f" ({name})" for name in _ERROR_CLASS.findall(text)[-1:])
+        lines = re.findall(rf'{re.escape(os.path.basename(file))}", (line \d+)', text)
+        details = ", ".join([*_ERROR_CLASS.findall(text)[-1:], *lines[-1:]])
+        errors[file] = f"fails to import ({details})" if details else "fails to import"
     loaded.problems.extend(f"{os.path.relpath(folder / file, folder)} {what}" for file, what in sorted(errors.items()))
     loaded.problems.extend(f"two bundles have a DAG {one}" for one in sorted(bag.dags.keys() & loaded.dags.keys()))
     loaded.dags.update(bag.dags)

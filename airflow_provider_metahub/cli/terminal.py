@@ -33,7 +33,8 @@ def reading_dags(*, hides_progress: bool) -> Iterator[Callable[[str, int, int], 
 
     read_connections_from_database()
     if not logging.getLogger("airflow_provider_metahub").isEnabledFor(logging.DEBUG):
-        os.environ.setdefault("AIRFLOW__LOGGING__LOGGING_LEVEL", "WARNING")
+        # With no database, as in CI, Airflow logs a traceback for each Variable that it does not find.
+        os.environ.setdefault("AIRFLOW__LOGGING__LOGGING_LEVEL", "CRITICAL")
     with _output_to_stderr():
         if hides_progress or not sys.stderr.isatty():
             yield lambda *_: None

@@ -19,6 +19,8 @@ FIRST_RUNS = ("sql_postgres", "sql_sqlite", "assets", "structure", "taskflow_hoo
 SQL_DAGS = ("sql_postgres", "sql_sqlite", "structure", "rerun")
 _SHARED_DAGS = SHARED / "data/dags"
 _NAMES = re.compile(r'(?<=DAG\(")|(?<=DAG\(\n    ")|\b(?=lake/|reports/|plain_name|daily_exports|finance"|tier:1)')
+_NAMES_ON_2 = {"airflow.sdk ": "airflow.providers.common.compat.sdk ", "airflow.providers.standard.": "airflow."}
+_FOR_2 = re.compile("|".join(_NAMES_ON_2))
 _LIFE = """
 from airflow.providers.common.compat.sdk import DAG, Asset, task
 
@@ -92,9 +94,7 @@ class Site:
         sources = {path.stem: path.read_text() for path in _SHARED_DAGS.glob("*.py") if "bench" not in path.stem}
         if airflow.is_2:
             # The others use what only Airflow 3 has.
-            sources = {
-                name: sources[name].replace("airflow.sdk ", "airflow.providers.common.compat.sdk ") for name in SQL_DAGS
-            }
+            sources = {name: _FOR_2.sub(lambda old: _NAMES_ON_2[old[0]], sources[name]) for name in SQL_DAGS}
         for name, text in sources.items():
             text = text.replace("18332/shop/", f"{database.port}/{database.name}/")
             # Airflow 3.0 keeps its exceptions elsewhere.

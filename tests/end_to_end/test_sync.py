@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -35,7 +36,7 @@ with DAG("monthly", schedule="@monthly", start_date=datetime(2020, 1, 1), is_pau
         sql="CREATE TABLE report AS SELECT amount FROM mart.swap WHERE id > {{ macros.ds_add(ds, 1)[:1] }}",
     )
 """
-DOOMED = 'from airflow.providers.common.compat.sdk import DAG, task\nwith DAG("doomed", schedule=None): task(print)()'
+DOOMED = 'from airflow.providers.common.compat.sdk import DAG\nwith DAG("doomed", schedule=None): pass'
 
 
 @pytest.fixture(
@@ -82,12 +83,19 @@ def ran(site, predicted):
 
 def test_a_second_sync_writes_nothing_and_shows_its_progress(site, predicted):
     screen, terminal = pty.openpty()
-    output = metahub(site, "sync", stderr=terminal, TERM="xterm")
-    os.close(terminal)
+    with (
+        subprocess.Popen(["cat"], stdin=screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher,
+        ThreadPoolExecutor() as pool,
+    ):
+        shown = pool.submit(watcher.stdout.read)
+        try:
+            output = metahub(site, "sync", stderr=terminal, TERM="xterm")
+        finally:
+            os.close(terminal)
+    os.close(screen)
 
     assert ": 0 changes written to metahub_default" in output and "noise" not in output
-    assert b"%" in os.read(screen, 100_000)
-    os.close(screen)
+    assert b"%" in shown.result() and b"writing" in shown.result()
 
 
 def test_runs_have_the_edges_that_the_sync_gave_and_leave_it_nothing_to_write(site, predicted, ran):
@@ -135,7 +143,7 @@ def test_the_operator_prunes_and_a_failed_import_stops_it(site, predicted):
     (folder / "doomed.py").write_text("import airflow.dag_of_nothing")
     failed = site.airflow.trigger(site.named("upkeep"))
     assert failed.wait() == "failed"
-    assert "doomed.py fails to import (ModuleNotFoundError); nothing was pruned" in failed.log("sync")
+    assert "doomed.py fails to import (ModuleNotFoundError, line 1); nothing was pruned" in failed.log("sync")
     assert not site.catalog.aspect(doomed, "status")["removed"]
 
     (folder / "doomed.py").unlink()

@@ -244,7 +244,8 @@ def test_errors_exit_2(shop, tmp_path, quick_retries):
     shop.use_token(shop.catalog.token)
     shop.write("orders", "1 / 0")
     assert (
-        "nothing was compared, since orders.py fails to import (ZeroDivisionError)" in shop.run("diff", status=2).stderr
+        "nothing was compared, since orders.py fails to import (ZeroDivisionError, line 11)"
+        in shop.run("diff", status=2).stderr
     )
 
 

@@ -115,8 +115,8 @@ def test_prune_takes_the_missing_dags_of_this_airflow_alone_and_one_may_come_bac
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        ("import airflow.dag_of_nothing", "gone.py fails to import (ModuleNotFoundError)"),
-        ("# airflow dag\nraise SystemExit('planted')", "gone.py fails to import (SystemExit)"),
+        ("import airflow.dag_of_nothing", "gone.py fails to import (ModuleNotFoundError, line 1)"),
+        ("# airflow dag\nraise SystemExit('planted')", "gone.py fails to import (SystemExit, line 2)"),
         (
             "from airflow import DAG\nDAG('kept')\nwith DAG('kept'): pass",
             "kept.py fails to import (AirflowDagDuplicatedId",
