@@ -8,7 +8,19 @@ from pathlib import Path
 
 from benchmarks.measure import TOOLS
 
-PARTS = ["files", "databases", "actions", "tasks", "slow_catalog", "statements", "dbt", "pipeline", "sql", "sync"]
+PARTS = [
+    "files",
+    "databases",
+    "actions",
+    "sensors",
+    "tasks",
+    "slow_catalog",
+    "statements",
+    "dbt",
+    "pipeline",
+    "sql",
+    "sync",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")

@@ -9,11 +9,15 @@ from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.patterns import Test, compile_pattern, is_operator
 from airflow_provider_metahub.events.types import EVENT_CLASSES, EVENT_TYPES, check_name
+from airflow_provider_metahub.events.unlikely_values import warn_of_unlikely
 
 # Every test of a predicate must hold. The key is the field that it reads, or None for the whole body.
 _Predicate = list[tuple[str | None, Test]]
 # Any one predicate of a clause must hold, and every clause of the event's type.
 _Clause = list[_Predicate]
+
+# The fields that tell events apart best come first.
+_SELECTIVE = ("entityUrn", "sourceUrn", "destinationUrn", "modifier", "aspectName")
 
 
 class EventFilter:
@@ -21,6 +25,8 @@ class EventFilter:
 
     def __init__(self, clauses: Mapping[str, list[_Clause]]) -> None:
         self._clauses = clauses
+        # Fields with values, of which every match has one. Empty where there are none such.
+        self._keys: frozenset[tuple[str, str]] = frozenset()
 
     @classmethod
     def of(
@@ -42,8 +48,11 @@ class EventFilter:
         if event is None:
             return cls({name: [] for name in types})
         fields = {field for name in types for field in EVENT_CLASSES[name].__struct_fields__}
-        clause = [_compile(predicate, fields) for predicate in (event if isinstance(event, list | tuple) else [event])]
-        return cls({name: [clause] for name in types})
+        predicates: Sequence[Any] = event if isinstance(event, list | tuple) else [event]
+        clause = [_compile(predicate, fields) for predicate in predicates]
+        wanted, keys = cls({name: [clause] for name in types}), list(map(_keys_of, predicates))
+        wanted._keys = frozenset(key for own in keys for key in own if all(keys))
+        return wanted
 
     @property
     def event_types(self) -> frozenset[str]:
@@ -86,7 +95,19 @@ def _compile(predicate: object, fields: set[str]) -> _Predicate:
     for key in predicate:
         if not is_operator(key):
             check_name(key, fields, "event field")
+            warn_of_unlikely(key, _texts(predicate[key]))
     return [
         (None, compile_pattern({key: pattern})) if is_operator(key) else (key, compile_pattern(pattern))
         for key, pattern in predicate.items()
     ]
+
+
+def _texts(pattern: Any) -> list[str]:
+    """The values that a pattern stands for, if it is nothing but exact texts."""
+    choices = pattern if isinstance(pattern, list | tuple) else [pattern]
+    return list(choices) if all(isinstance(one, str) for one in choices) else []
+
+
+def _keys_of(predicate: Mapping[str, Any]) -> list[tuple[str, str]]:
+    keys = ([(field, text) for text in _texts(predicate.get(field))] for field in _SELECTIVE)
+    return next(filter(None, keys), [])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.reader import CURSOR_VERSION, Cursor, EventReader
+from airflow_provider_metahub.events.reader import CURSOR_VERSION, Cursor, EventReader, PlacingReader
 from airflow_provider_metahub.events.types import STANDARD_TOPICS, topics_for
 from airflow_provider_metahub.transport import HttpConfig
 
@@ -28,18 +28,31 @@ def open_reader(
     `topic_routes` names the topics to read by route (`mcl`, `mcl_timeseries`, `pe`); the default is all three.
     """
     topics = topics_for(wanted.event_types, topic_routes or STANDARD_TOPICS)
+    return reader_at(source, wanted, topics, start_of(source, since, cursor))
+
+
+def reader_at(
+    source: "KafkaConnection | HttpConfig", wanted: EventFilter, topics: Mapping[str, str], cursor: Cursor
+) -> PlacingReader:
     if isinstance(source, HttpConfig):
         from airflow_provider_metahub.events.http.reader import HttpReader
 
-        return HttpReader(source, wanted, list(topics.values()), _start("http", since, cursor))
+        return HttpReader(source, wanted, list(topics.values()), cursor)
     from airflow_provider_metahub.events.kafka.reader import KafkaReader
 
-    return KafkaReader(source, wanted, topics, _start("kafka", since, cursor))
+    return KafkaReader(source, wanted, topics, cursor)
 
 
-def _start(source: Literal["kafka", "http"], since: datetime | None, cursor: Mapping[str, Any] | None) -> Cursor:
+def source_name(source: "KafkaConnection | HttpConfig") -> Literal["kafka", "http"]:
+    return "http" if isinstance(source, HttpConfig) else "kafka"
+
+
+def start_of(
+    source: "KafkaConnection | HttpConfig", since: datetime | None, cursor: Mapping[str, Any] | None
+) -> Cursor:
     if cursor is not None:
-        return Cursor.load(cursor, source)
+        return Cursor.load(cursor, source_name(source))
     if since is not None and since.utcoffset() is None:
         raise ConfigError(f"`since` needs a time zone: {since.isoformat()}")
-    return Cursor(CURSOR_VERSION, source, max(0, int((since.timestamp() if since else time.time()) * 1000)))
+    since_ms = int((since.timestamp() if since else time.time()) * 1000)
+    return Cursor(CURSOR_VERSION, source_name(source), max(0, since_ms))

@@ -1,13 +1,31 @@
 """Waits for one catalog event."""
 
+import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import PokeReturnValue
 
 from airflow_provider_metahub._compat.task_runs import run_start
+from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.sensors.base import DeferrableSensor
+
+if TYPE_CHECKING:
+    from airflow_provider_metahub.events import EventEnvelope
+
+# The triggerer reads a longer backlog once for all sensors, and holds no worker.
+_FIRST_LOOK_SECONDS = 3
+_STORE_KEY = "metahub_cursor"
+_TELLING_FIELDS = (
+    "category",
+    "changeType",
+    "operation",
+    "aspectName",
+    "modifier",
+    "relationshipType",
+    "destinationUrn",
+)
 
 
 class MetahubEventSensor(DeferrableSensor):
@@ -46,18 +64,54 @@ class MetahubEventSensor(DeferrableSensor):
         return super().execute(context)
 
     def poke(self, context: Any) -> PokeReturnValue:
-        from airflow_provider_metahub.hooks.connection.lookup import find_connection
+        from airflow_provider_metahub.events import CursorExpiredError
         from airflow_provider_metahub.triggers.deferred import EventWaitTrigger
-        from airflow_provider_metahub.triggers.waits import EventWait
 
         query = self._query(context)
-        self.log.info("Looking for %(event_type)s since %(since)s that matches %(event)s", query)
-        with EventWait(find_connection(self.conn_id), cursor=self._cursor, **query) as wait:
-            found = wait.look()
-            self._cursor = wait.reader.cursor
-        if found is None and self.deferrable:
+        if self._cursor is None:
+            self.log.info("Looking for %(event_type)s since %(since)s that matches %(event)s", query)
+        # Each poke of this mode is a new process. Airflow 3.3 can keep the cursor in between.
+        store = context.get("task_state_store") if self.reschedule else None
+        kept = store and store.get(_STORE_KEY)
+        resumed = kept["cursor"] if kept and kept["query"] == [self.conn_id, json.dumps(query)] else None
+        try:
+            found = self._look(query, self._cursor or resumed)
+        except (ConfigError, CursorExpiredError):
+            if not resumed:
+                raise
+            found = self._look(query, None)
+        if found is not None:
+            return PokeReturnValue(True, self._announced(found.to_dict()))
+        if self.deferrable:
             self._hand_over(EventWaitTrigger, self.conn_id, cursor=self._cursor, **query)
-        return PokeReturnValue(found is not None, found)
+        if store:
+            store.set(_STORE_KEY, {"query": [self.conn_id, json.dumps(query)], "cursor": self._cursor})
+        self.log.info("No match yet")
+        return PokeReturnValue(False)
+
+    def execute_complete(self, context: Any, event: dict[str, str]) -> Any:
+        return self._announced(super().execute_complete(context, event))
+
+    def _look(self, query: dict[str, Any], cursor: dict[str, Any] | None) -> "EventEnvelope | None":
+        from airflow_provider_metahub.hooks.connection.lookup import find_connection
+        from airflow_provider_metahub.triggers.event_options import filter_of
+        from airflow_provider_metahub.triggers.readers import own_reader
+        from airflow_provider_metahub.triggers.waits import look_for_event
+
+        wanted, since = filter_of(query["event_type"], query["event"]), datetime.fromisoformat(query["since"])
+        with own_reader(find_connection(self.conn_id), wanted, since, cursor) as reader:
+            found = look_for_event(
+                reader, _FIRST_LOOK_SECONDS if self.deferrable else max(self.timeout, _FIRST_LOOK_SECONDS)
+            )
+            self._cursor = reader.cursor
+        return found
+
+    def _announced(self, found: dict[str, Any]) -> dict[str, Any]:
+        event, moment = found["event"], datetime.fromtimestamp(found["time_ms"] / 1000, UTC)
+        what = " ".join(event[name] for name in _TELLING_FIELDS if event.get(name))
+        urn = event.get("entityUrn") or event.get("sourceUrn")
+        self.log.info("Found %r on %r, of %s", what, urn, moment.isoformat(timespec="seconds"))
+        return found
 
     def _query(self, context: Any) -> dict[str, Any]:
         from airflow_provider_metahub.triggers.event_options import filter_text, time_text

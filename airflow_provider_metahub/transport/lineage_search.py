@@ -42,26 +42,26 @@ def related(
     # It can stop after one edge or two. Past that it finds all, and we leave some out.
     if depth in (1, 2):
         given["orFilters"] = [{"and": [equal({"degree": "1"})[0] | {"values": ["1", "2"][:depth]}]}]
-    found = _pages(graphql, given, is_column=start.startswith(_FIELD))
+    is_column = start.startswith(_FIELD)
+    results = _results(graphql, {"input": given, "withPaths": is_column})
+    found = _columns_in(results) if is_column else (Related(one["entity"]["urn"], one["degree"]) for one in results)
     return (one for one in found if one.urn != start and (depth is None or one.degree <= depth))
 
 
-def _pages(
-    graphql: Callable[[str, dict[str, Any]], dict[str, Any]], given: dict[str, Any], *, is_column: bool
-) -> Iterator[Related]:
-    while given.get("scrollId", True):
-        page = graphql(_QUERY, {"input": given, "withPaths": is_column})["scrollAcrossLineage"]
-        for result in page["searchResults"]:
-            yield from _columns_in(result) if is_column else [Related(result["entity"]["urn"], result["degree"])]
-        given["scrollId"] = page["nextScrollId"] if page["searchResults"] else None
+def _results(
+    graphql: Callable[[str, dict[str, Any]], dict[str, Any]], variables: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    while variables["input"].get("scrollId", True):
+        page = graphql(_QUERY, variables)["scrollAcrossLineage"]
+        yield from page["searchResults"]
+        variables["input"]["scrollId"] = page["nextScrollId"] if page["searchResults"] else None
 
 
-def _columns_in(result: dict[str, Any]) -> Iterator[Related]:
-    """The server gives the columns of one dataset as one result, and names each only in its paths."""
+def _columns_in(results: Iterator[dict[str, Any]]) -> Iterator[Related]:
+    """The server names columns only in the paths to their datasets, and again in those to the tasks on the way."""
     degrees: dict[str, int] = {}
-    for one in result["paths"] or ():
-        # A path also has the query or the task that an edge goes by.
+    for one in (path for result in results for path in result["paths"] or ()):
         fields = [step["urn"] for step in one["path"] if step and step["urn"].startswith(_FIELD)]
         if fields[1:]:
             degrees[fields[-1]] = min(len(fields) - 1, degrees.get(fields[-1], len(fields)))
-    return (Related(*one) for one in sorted(degrees.items()))
+    yield from (Related(*one) for one in sorted(degrees.items()))

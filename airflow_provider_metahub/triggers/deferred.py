@@ -3,17 +3,21 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from datetime import datetime
 from typing import Any
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.hooks.connection.lookup import find_connection_async
-from airflow_provider_metahub.triggers.thread import OwnThread
-from airflow_provider_metahub.triggers.waits import CheckWait, EventWait, Wait
+from airflow_provider_metahub.triggers.event_options import filter_of
+from airflow_provider_metahub.triggers.readers import shared_reader
+from airflow_provider_metahub.triggers.waits import CheckWait, wait_for_event
 
-# A read of Kafka lasts its full time even when an event comes, so this bounds the delay.
-LONGEST_READ_SECONDS = 5
+# A check can take minutes, and would exhaust the loop's own pool, which every trigger needs.
+_CHECKS = ThreadPoolExecutor(16, thread_name_prefix="metahub-check")
 
 
 class WaitTrigger(BaseTrigger):
@@ -34,7 +38,7 @@ class WaitTrigger(BaseTrigger):
         while True:
             try:
                 # As text, because Airflow's serialiser gives a meaning to some keys and an event may hold any.
-                outcome = {"result": json.dumps(await self._find())}
+                outcome = {"result": json.dumps(await self._find(await find_connection_async(self.conn_id)))}
             except MetahubError as error:
                 if self.silent_fail:
                     self.log.error("%s; still waiting, because silent_fail is set", error)
@@ -44,29 +48,32 @@ class WaitTrigger(BaseTrigger):
             yield TriggerEvent(outcome)
             return
 
-    async def _find(self) -> Any:
-        connection = await find_connection_async(self.conn_id)
-        with OwnThread() as thread:
-            wait = await thread.call(lambda: thread.resources.enter_context(self._open(connection)))
-            while (found := await thread.call(wait.look)) is None:
-                if not wait.is_streaming:
-                    await self._pause()
-            return found
-
     async def _pause(self) -> None:
         await asyncio.sleep(max(self.poke_interval, 1))
 
-    def _open(self, connection: Any) -> Wait:
+    async def _find(self, connection: Any) -> Any:
         raise NotImplementedError
 
 
 class EventWaitTrigger(WaitTrigger):
-    def _open(self, connection: Any) -> Wait:
-        return EventWait(connection, read_seconds=min(max(self.poke_interval, 1), LONGEST_READ_SECONDS), **self.wait)
+    async def _find(self, connection: Any) -> Any:
+        wanted, since = (
+            filter_of(self.wait["event_type"], self.wait["event"]),
+            datetime.fromisoformat(self.wait["since"]),
+        )
+        with await shared_reader(connection, wanted, since, self.wait["cursor"]) as reader:
+            return (await wait_for_event(reader)).to_dict()
 
 
 class CheckWaitTrigger(WaitTrigger):
-    def _open(self, connection: Any) -> Wait:
+    async def _find(self, connection: Any) -> Any:
+        # The context tells Airflow which task's log a line belongs to.
+        while not await asyncio.wrap_future(_CHECKS.submit(copy_context().run, self._look, connection)):
+            await self._pause()
+        return True
+
+    def _look(self, connection: Any) -> bool | None:
         from airflow_provider_metahub.transport.checks import CHECKS
 
-        return CheckWait(connection, CHECKS[self.wait["kind"]].parse(self.wait["check"], "the deferred check"))
+        with CheckWait(connection, CHECKS[self.wait["kind"]].parse(self.wait["check"], "the deferred check")) as wait:
+            return wait.look()

@@ -6,19 +6,22 @@ import json
 import logging
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
-from contextlib import aclosing, closing
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
+from airflow_provider_metahub._closing import Closing
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.events import CursorExpiredError, EventFilter
+from airflow_provider_metahub.events.shared.reader import SharedReader
 from airflow_provider_metahub.hooks.connection.fields import is_kafka
-from airflow_provider_metahub.hooks.connection.lookup import find_connection_async, open_event_reader, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import find_connection_async
+from airflow_provider_metahub.transport import Deadline
 from airflow_provider_metahub.triggers.event_options import filter_of
-from airflow_provider_metahub.triggers.thread import OwnThread
+from airflow_provider_metahub.triggers.readers import shared_reader
 
 log = logging.getLogger(__name__)
 
@@ -40,43 +43,37 @@ class Batch:
     cursor: dict[str, Any]
 
 
-class Feed:
-    """Calls block. After an error the feed has passed events that it never gave, so open another."""
+class Feed(Closing):
+    """After an error the feed has passed events that it never gave, so open another."""
 
-    def __init__(self, config: Any, wanted: EventFilter, since: datetime | None, cursor: dict[str, Any] | None) -> None:
-        self._config = config
-        self._wanted = wanted
-        self._reader = open_event_reader(config, wanted, since=since, cursor=cursor)
+    def __init__(self, connection: Any, wanted: EventFilter, reader: SharedReader) -> None:
+        self._connection, self._wanted, self._reader = connection, wanted, reader
 
     @property
     def cursor(self) -> dict[str, Any]:
         return self._reader.cursor
 
-    def gather(self) -> Batch:
+    async def gather(self) -> Batch:
         """Read for a moment, or until a payload is full."""
-        until = time.monotonic() + READ_SECONDS
+        moment = Deadline(READ_SECONDS)
         events: list[tuple[dict[str, Any], int]] = []
         size = 0
         try:
-            while True:
-                for envelope in self._reader.read(READ_SECONDS):
+            while size < MAX_PAYLOAD_BYTES and moment.remaining:
+                for envelope in await self._reader.read(moment.remaining):
                     event = envelope.to_dict()
                     events.append((event, len(msgspec.json.encode(event))))
                     size += events[-1][1]
-                if size >= MAX_PAYLOAD_BYTES or time.monotonic() >= until:
-                    return Batch(list(_payloads(events)), self.cursor)
         except CursorExpiredError as gap:
             log.error("%s. Going on with the oldest events that are kept", gap)
-            self._start_over()
+            self._reader.close()
+            since = datetime.fromtimestamp(self.cursor["since_ms"] / 1000, UTC)
+            self._reader = await shared_reader(self._connection, self._wanted, since, None)
             return Batch([*_payloads(events), _payload([]) | {"gap": str(gap)}], self.cursor)
+        return Batch(list(_payloads(events)), self.cursor)
 
     def close(self) -> None:
         self._reader.close()
-
-    def _start_over(self) -> None:
-        since = datetime.fromtimestamp(self.cursor["since_ms"] / 1000, UTC)
-        self._reader.close()
-        self._reader = open_event_reader(self._config, self._wanted, since=since)
 
 
 def _payloads(events: list[tuple[dict[str, Any], int]]) -> Iterator[dict[str, Any]]:
@@ -121,33 +118,31 @@ class WatcherLoop:
     async def _follow(self) -> Steps:
         connection = await find_connection_async(self._query["conn_id"])
         key = self._key("kafka" if is_kafka(connection) else "http")
-        with OwnThread() as thread:
-            feed = await thread.call(lambda: thread.resources.enter_context(closing(self._open(connection, key))))
+        with await self._open(connection, key) as feed:
+            # The first start fixes what "now" was.
+            await asyncio.to_thread(self._save, key, feed.cursor)
             next_save = time.monotonic() + IDLE_SAVE_SECONDS
             while True:
-                batch = await thread.call(feed.gather)
+                batch = await feed.gather()
                 if not batch.payloads:
                     yield None
                 for payload in batch.payloads:
                     yield payload
                     next_update = time.monotonic() + self._min_interval
                     if payload is batch.payloads[-1]:
-                        await thread.call(self._save, key, batch.cursor)
+                        await asyncio.to_thread(self._save, key, batch.cursor)
                     while (left := next_update - time.monotonic()) > 0:
                         await asyncio.sleep(min(left, LONGEST_PAUSE_SECONDS))
                         yield None
                 if time.monotonic() >= next_save:
-                    await thread.call(self._save, key, batch.cursor)
+                    await asyncio.to_thread(self._save, key, batch.cursor)
                     next_save = time.monotonic() + IDLE_SAVE_SECONDS
 
-    def _open(self, connection: Any, key: str) -> Feed:
+    async def _open(self, connection: Any, key: str) -> Feed:
         since = self._query["since"] and datetime.fromisoformat(self._query["since"])
         wanted = filter_of(self._query["event_type"], self._query["event"])
-        cursor = next(filter(None, (store.get(key) for store in self._stores)), None)
-        feed = Feed(read_connection(connection), wanted, since, cursor)
-        # The first start fixes what "now" was.
-        self._save(key, feed.cursor)
-        return feed
+        cursor = await asyncio.to_thread(lambda: next(filter(None, (store.get(key) for store in self._stores)), None))
+        return Feed(connection, wanted, await shared_reader(connection, wanted, since, cursor))
 
     def _save(self, key: str, cursor: dict[str, Any]) -> None:
         for store in self._stores:

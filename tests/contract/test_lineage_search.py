@@ -67,7 +67,6 @@ def test_a_column_leads_to_columns(graph):
     fields = {
         name: field(urns[table], name) for table, name in map(str.split, ("raw a", "orders b", "orders c", "view0 d"))
     }
-    fields["shown"] = field(urns["chart"], "d")
 
     assert named(client.downstream(urns["raw"], column="a", page_size=1), fields) == {"b": 1, "c": 1, "d": 2}
     assert named(client.downstream(fields["a"], depth=1), fields) == {"b": 1, "c": 1}

@@ -24,10 +24,10 @@ class Catalog:
 
     @classmethod
     @contextmanager
-    def on_kafka(cls, kafka):
+    def on_kafka(cls, kafka, log_requests=False):
         """Its events go to topics of its own, with three partitions, and to the poll route."""
         topics = {route: kafka.topic(route, 3) for route in ("mcl", "mcl_timeseries", "pe")}
-        with Sandbox(kafka=kafka.bootstrap, topics=topics, log_requests=False) as sandbox:
+        with Sandbox(kafka=kafka.bootstrap, topics=topics, log_requests=log_requests) as sandbox:
             yield cls(sandbox, kafka, topics)
 
     def connection(self, transport):

@@ -101,7 +101,7 @@ def test_an_event_is_found_whenever_it_came(each_airflow, catalog, kafka):
 
 def test_an_event_is_found_between_pokes_and_while_the_whole_run_is_queued(each_airflow, catalog):
     first = each_airflow.trigger("sensors_poking", {"urn": table("first")})
-    each_airflow.wait_until(lambda: first.log("poke").count("Looking for") >= 2, first.report)
+    each_airflow.wait_until(lambda: first.log("poke").count("No match yet") >= 2, first.report)
     second = each_airflow.trigger("sensors_poking", {"urn": table("second")})
     catalog.tag("ready", table("second"))
     assert second.state == "queued"
@@ -109,6 +109,8 @@ def test_an_event_is_found_between_pokes_and_while_the_whole_run_is_queued(each_
     catalog.tag("ready", table("first"))
 
     assert first.succeed().xcom("poke")["event"]["entityUrn"] == table("first")
+    assert first.log("poke").count("Looking for") == 1
+    assert f"Found 'TAG ADD urn:li:tag:ready' on '{table('first')}'" in first.log("poke")
     assert second.succeed().xcom("poke")["event"]["entityUrn"] == table("second")
 
 

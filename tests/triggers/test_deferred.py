@@ -75,18 +75,21 @@ def test_a_look_that_gets_no_further_ends_so_that_the_sensor_can_time_out(sandbo
     assert sensor.poke({})
 
 
-def test_more_sensors_than_the_shared_pool_has_threads_all_wait_at_once(waiting, sandbox):
+def test_many_sensors_wait_on_one_thread(waiting, sandbox):
     def threads():
-        return {thread for thread in threading.enumerate() if thread.name.startswith("metahub-trigger")}
+        return {thread for thread in threading.enumerate() if thread.name.startswith("metahub-")}
 
     async def scenario():
-        others, tasks = threads(), [waiting(f"tag_{number % 2}") for number in range(40)]
-        await until(lambda: len(threads() - others) == len(tasks))
+        others, tasks = threads(), [waiting(f"tag_{number % 2}") for number in range(300)]
+        await until(lambda: sum(map(is_poll, sandbox.requests)) > 4)
+        assert len(threads() - others) == 1
         for number in range(2):
             Catalog(sandbox).tag(f"tag_{number}", table(f"table_{number}"))
-        return await asyncio.gather(*tasks)
+        found = await asyncio.gather(*tasks)
+        await until(lambda: not threads() - others)
+        return found
 
-    assert list(map(urn_of, asyncio.run(scenario()))) == [table("table_0"), table("table_1")] * 20
+    assert list(map(urn_of, asyncio.run(scenario()))) == [table("table_0"), table("table_1")] * 150
 
 
 def test_a_cursor_that_has_expired_fails_the_task(waiting, sandbox):

@@ -1,8 +1,9 @@
 """One waiter's way through one topic of the poll route."""
 
-from airflow_provider_metahub.events.http.offsets import Offset
 from airflow_provider_metahub.events.http.poll import LONGEST_LOOKBACK_DAYS, Page
 from airflow_provider_metahub.events.http.shared_topic import shared_topic
+from airflow_provider_metahub.events.http.time_search import place_near
+from airflow_provider_metahub.events.offsets import Offset
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import HttpSession
 
@@ -24,6 +25,12 @@ class Pager:
     def start(self, lookback_days: int | None) -> str:
         """The id of the topic's end, or of a place at least this many days back."""
         return self._topic.start(self._session, lookback_days).id
+
+    def start_near(self, since_ms: int, lookback_days: int) -> str:
+        """The id of a place before all events from that time on, and if possible not far before."""
+        start = self._topic.start(self._session, lookback_days)
+        end = self._first_end = self._end = self._topic.end(self._session, exact=True)
+        return place_near(since_ms, start, end, lambda at: self._topic.page(self._session, at, end, None)).id
 
     def page_after(self, offset_id: str) -> Page:
         """A page says nothing of the topic's end, however short it is; `has_caught_up` and `lag` do."""

@@ -10,7 +10,7 @@ from airflow_provider_metahub.errors import RejectedError, UnavailableError
 from airflow_provider_metahub.events.decoding import MALFORMED, Undecodable, from_avro_json
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
-from airflow_provider_metahub.events.http.offsets import Offset
+from airflow_provider_metahub.events.offsets import Offset
 from airflow_provider_metahub.events.reader import CursorExpiredError
 from airflow_provider_metahub.events.types import STANDARD_TOPICS
 from airflow_provider_metahub.transport import Deadline, HttpSession
@@ -64,6 +64,12 @@ class Page:
         read = set(previous.values if previous else ())
         values = [value for value in self.values if value not in read]
         return Page(self.route, start, self.end, values) if len(values) == count else None
+
+    def end_of(self, index: int) -> dict[str, int]:
+        """Offsets that this event lies before. Only with one partition are they the very next."""
+        if len(self.end.partitions) != 1:
+            return self.end.partitions
+        return {name: offset - len(self.values) + index + 1 for name, offset in self.end.partitions.items()}
 
     def decode(self, wanted: EventFilter) -> Iterator[EventEnvelope | Undecodable | None]:
         """One result per message, None for those not wanted."""

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from airflow_provider_metahub._forks import on_fork
-from airflow_provider_metahub.events.http.offsets import Offset
 from airflow_provider_metahub.events.http.poll import Page, find_offset, read_page
 from airflow_provider_metahub.events.http.turns import Turns
+from airflow_provider_metahub.events.offsets import Offset
 from airflow_provider_metahub.transport import HttpConfig, HttpSession
 
 PAGE_EVENTS = 500

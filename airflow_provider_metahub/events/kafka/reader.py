@@ -14,7 +14,8 @@ from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.filters import EventFilter
 from airflow_provider_metahub.events.kafka.avro import AvroDecoder
 from airflow_provider_metahub.events.kafka.consumer import KafkaConsumer, Partition, origin_of, topic_partitions
-from airflow_provider_metahub.events.reader import Cursor, CursorExpiredError, EventReader
+from airflow_provider_metahub.events.offsets import Offset
+from airflow_provider_metahub.events.reader import Cursor, Found, PlacingReader, expired
 from airflow_provider_metahub.transport.kafka import KafkaConnection, SchemaRegistry
 
 log = logging.getLogger(__name__)
@@ -30,11 +31,11 @@ _FIXED = {
 }
 
 
-class KafkaReader(EventReader):
+class KafkaReader(PlacingReader):
     def __init__(
         self, connection: KafkaConnection, wanted: EventFilter, topics: Mapping[str, str], cursor: Cursor
     ) -> None:
-        super().__init__(cursor)
+        super().__init__(cursor, wanted)
         self._connection = connection
         self._topics = topics
         self._registry = SchemaRegistry(connection)
@@ -50,14 +51,21 @@ class KafkaReader(EventReader):
         offsets, ends = self._cursor.partitions, self._first_ends
         return ends is not None and all(offsets[topic][number] >= end for (topic, number), end in ends.items())
 
-    def read(self, timeout: float = 1.0) -> list[EventEnvelope]:
+    @property
+    def _is_in_order(self) -> bool:
+        return len(self._assigned) == 1
+
+    def _want(self, wanted: EventFilter) -> None:
+        self._decoder = AvroDecoder(self._registry.schema, wanted)
+
+    def _read(self, timeout: float) -> list[Found]:
         if self._consumer is None:
             self._consumer = KafkaConsumer(self._connection, _DEFAULTS, _FIXED)
         if not self._backlog:
             self._discover(self._consumer)
             # A batch call waits out its whole timeout unless the batch fills, which would slow catching up.
             self._backlog.extend(self._consumer.batch(timeout if self.caught_up else min(timeout, 0.1)))
-        events: list[EventEnvelope] = []
+        events: list[Found] = []
         try:
             while self._backlog:
                 events += self._take(self._consumer, self._backlog[0])
@@ -74,7 +82,7 @@ class KafkaReader(EventReader):
             self._consumer = None
         self._registry.close()
 
-    def _take(self, consumer: KafkaConsumer, message: Any) -> list[EventEnvelope]:
+    def _take(self, consumer: KafkaConsumer, message: Any) -> list[Found]:
         if message.error():
             self._on_error(consumer, message)
             return []
@@ -84,14 +92,17 @@ class KafkaReader(EventReader):
         self._cursor.partitions[message.topic()][message.partition()] = message.offset() + 1
         if isinstance(found, Undecodable):
             log.warning("%s", found)
-        return [found] if isinstance(found, EventEnvelope) else []
+        if not isinstance(found, EventEnvelope):
+            return []
+        return [Found(found, message.timestamp()[1], {str(message.partition()): message.offset() + 1})]
 
     def _on_error(self, consumer: KafkaConsumer, message: Any) -> None:
         code = message.error().code()
         if code == KafkaError._PARTITION_EOF:  # Transaction markers take offsets, yet arrive as no message.
             self._cursor.partitions[message.topic()][message.partition()] = message.offset()
         elif code == KafkaError._AUTO_OFFSET_RESET:
-            raise CursorExpiredError(f"Unread events of {message.topic()} were deleted: {message.error().str()}")
+            oldest = consumer.offsets_at([(message.topic(), message.partition())], OFFSET_BEGINNING)
+            raise expired(f"unread events of {message.topic()} were deleted: {message.error().str()}", _offset(oldest))
         else:
             consumer.report(message.error())
 
@@ -123,10 +134,13 @@ class KafkaReader(EventReader):
     def _saved_offsets(self, consumer: KafkaConsumer, ends: Mapping[Partition, int]) -> dict[Partition, int]:
         offsets = self._cursor.partitions
         saved = {(topic, number): offsets[topic][number] for topic, number in ends if number in offsets.get(topic, {})}
-        for partition, first in consumer.offsets_at(saved, OFFSET_BEGINNING).items():
+        oldest = consumer.offsets_at(saved, OFFSET_BEGINNING)
+        for partition, first in oldest.items():
             if not first <= saved[partition] <= ends[partition]:
-                raise CursorExpiredError(
-                    f"The cursor has expired: it is at offset {saved[partition]} of {partition[0]} partition "
-                    f"{partition[1]}, which now runs from {first} to {ends[partition]}"
-                )
+                place = f"offset {saved[partition]} of {partition[0]} partition {partition[1]}"
+                raise expired(f"it is at {place}, which now runs from {first} to {ends[partition]}", _offset(oldest))
         return saved
+
+
+def _offset(offsets: Mapping[Partition, int]) -> Offset:
+    return Offset.of({str(number): offset for (_, number), offset in offsets.items()})

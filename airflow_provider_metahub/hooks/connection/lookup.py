@@ -1,10 +1,8 @@
-"""From an Airflow connection to an emitter, a client or an event reader, with as few imports as each needs."""
+"""From an Airflow connection to an emitter or a client, with as few imports as each needs."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowNotFoundException, BaseHook
@@ -14,7 +12,6 @@ from airflow_provider_metahub.hooks.connection.fields import is_kafka, rest_opti
 from airflow_provider_metahub.transport.settings import RestConfig
 
 if TYPE_CHECKING:
-    from airflow_provider_metahub.events import EventFilter, EventReader
     from airflow_provider_metahub.transport import Emitter, MetahubClient
     from airflow_provider_metahub.transport.kafka import KafkaEmitterConfig
 
@@ -83,23 +80,6 @@ def require_rest(config: RestConfig | KafkaEmitterConfig, conn_id: str) -> RestC
         return rest
     remedy = "use a metahub_rest connection, or add 'rest_fallback' to this one's extra"
     raise ConfigError(f"connection {conn_id!r}: Kafka serves no reads; {remedy}")
-
-
-def open_event_reader(
-    config: RestConfig | KafkaEmitterConfig,
-    wanted: EventFilter,
-    *,
-    since: datetime | None = None,
-    cursor: Mapping[str, Any] | None = None,
-) -> EventReader:
-    """`events.open_reader` on a connection's transport. A Kafka connection names the topics."""
-    from airflow_provider_metahub.events import open_reader
-    from airflow_provider_metahub.events.types import STANDARD_TOPICS
-
-    if isinstance(config, RestConfig):
-        return open_reader(config, wanted, since=since, cursor=cursor)
-    routes = {route: config.topic_routes.get(route, topic) for route, topic in STANDARD_TOPICS.items()}
-    return open_reader(config.connection, wanted, since=since, cursor=cursor, topic_routes=routes)
 
 
 def _not_found(conn_id: str) -> ConfigError:

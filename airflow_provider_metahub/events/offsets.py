@@ -1,4 +1,4 @@
-"""Places on the poll route, and the distances between them."""
+"""Places in a topic, and the distances between them."""
 
 import base64
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ from airflow_provider_metahub._decoders import decode
 
 
 class Offset(NamedTuple):
-    """DataHub's id is the Base64 of the next offset in each partition. Any other id has no `partitions`."""
+    """The poll route's id is the Base64 of the next offset in each partition. Any other id has no `partitions`."""
 
     id: str
     partitions: dict[str, int]
@@ -20,6 +20,10 @@ class Offset(NamedTuple):
             return cls(offset_id, decode(base64.b64decode(offset_id), dict[str, int]))
         except ValueError:
             return cls(offset_id, {})
+
+    @classmethod
+    def of(cls, partitions: dict[str, int]) -> Self:
+        return cls(base64.b64encode(msgspec.json.encode(partitions)).decode(), partitions)
 
     def until(self, other: "Offset") -> int | None:
         """How many events lie after this place and before the other, or None if the ids do not say."""
@@ -32,4 +36,4 @@ class Offset(NamedTuple):
 
     def moved_up_to(self, other: "Offset") -> "Offset":
         partitions = {name: max(offset, self.partitions.get(name, 0)) for name, offset in other.partitions.items()}
-        return Offset(base64.b64encode(msgspec.json.encode(partitions)).decode(), partitions)
+        return Offset.of(partitions)
