@@ -5,12 +5,14 @@ import gc
 import logging
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
 from airflow_provider_metahub import __version__
+from airflow_provider_metahub.config.printable import one_entry, one_line
 from airflow_provider_metahub.config.secrets import redact
 from airflow_provider_metahub.errors import ConfigError, MetahubError
 
@@ -30,15 +32,22 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except MetahubError as error:
-            click.echo(f"Error: {redact(str(error))}", err=True)
+            click.echo(f"Error: {one_entry(redact(str(error)))}", err=True)
             ctx.exit(2 if isinstance(error, ConfigError) else 1)
+
+
+class _OneLineRecord(logging.LogRecord):
+    """Escapes in the record, since Airflow replaces our handler with its own when a command loads it."""
+
+    def getMessage(self) -> str:
+        return one_line(redact(super().getMessage()))
 
 
 class _RedactingFormatter(logging.Formatter):
     """Covers the lines of libraries and of users' own classes too."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
+        return one_entry(redact(super().format(record)))
 
 
 def _tune_interpreter() -> None:
@@ -60,6 +69,8 @@ def main(ctx: click.Context, debug: bool) -> None:
     if ctx.invoked_subcommand in ("actions", "ingest"):
         # The official commands find users' own classes in the working directory too.
         sys.path.append("")
+    ctx.call_on_close(partial(logging.setLogRecordFactory, logging.getLogRecordFactory()))
+    logging.setLogRecordFactory(_OneLineRecord)
     handler = logging.StreamHandler()
     handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from airflow_provider_metahub.config.printable import one_line
 from airflow_provider_metahub.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def replay(ctx: click.Context, paths: tuple[str, ...]) -> None:
 def _replay(pipeline: "ActionPipeline") -> bool:
     left = pipeline.replay()
     counts = pipeline.counts()
-    click.echo(f"{pipeline.name}: read {counts['seen']}, matched {counts['matched']}, {left} left in the log")
+    click.echo(f"{one_line(pipeline.name)}: read {counts['seen']}, matched {counts['matched']}, {left} left in the log")
     return not left
 
 
@@ -75,7 +76,7 @@ def _create(path: str) -> "ActionPipeline | None":
             return ActionPipeline.create(config)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
-    click.echo(f"{path} is not enabled; passing over it", err=True)
+    click.echo(f"{one_line(path)} is not enabled; passing over it", err=True)
     return None
 
 

@@ -5,6 +5,7 @@ import textwrap
 
 import click
 
+from airflow_provider_metahub.config.printable import one_line
 from airflow_provider_metahub.config.secrets import redact
 
 _COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
@@ -31,4 +32,5 @@ def check(conn_ids: tuple[str, ...]) -> None:
 
 
 def _wrapped(text: str) -> str:
-    return f"\n{_INDENT}".join(textwrap.wrap(redact(text), 100, break_long_words=False, break_on_hyphens=False))
+    lines = textwrap.wrap(redact(text), 100, break_long_words=False, break_on_hyphens=False)
+    return f"\n{_INDENT}".join(map(one_line, lines))

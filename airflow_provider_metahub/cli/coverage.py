@@ -5,6 +5,7 @@ from itertools import groupby
 
 import click
 
+from airflow_provider_metahub.config.printable import one_line
 from airflow_provider_metahub.errors import ConfigError
 
 
@@ -17,7 +18,6 @@ def coverage(dag_ids: tuple[str, ...], conn_id: str | None) -> None:
 
     read_connections_from_database()
     from airflow_provider_metahub.lineage import coverage as covering
-    from airflow_provider_metahub.lineage.summary import one_line
     from airflow_provider_metahub.plugin.runtime import AirflowRuntime, read_settings
     from airflow_provider_metahub.transport import MetahubClient
 

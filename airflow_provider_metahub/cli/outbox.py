@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from airflow_provider_metahub._compat.processes import read_connections_from_database
+from airflow_provider_metahub.config.printable import one_line
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 
 if TYPE_CHECKING:
@@ -28,12 +29,11 @@ def list_entries() -> None:
         click.echo(_line(box, entry))
     for entry in aside:
         mark = box.mark_of(entry)
-        click.echo(
-            f"{_line(box, entry)}\n  set aside as {entry.name}: {mark.reason if mark else 'no reason is recorded'}"
-        )
+        click.echo(_line(box, entry))
+        click.echo(one_line(f"  set aside as {entry.name}: {mark.reason if mark else 'no reason is recorded'}"))
     size = sum(entry.size_bytes for entry in waiting)
     counts = f"{box.dropped():,} were dropped" + (f"; {len(aside):,} are set aside" if aside else "")
-    click.echo(f"{len(waiting):,} entries of {size:,} bytes wait in {box.location}; {counts}")
+    click.echo(one_line(f"{len(waiting):,} entries of {size:,} bytes wait in {box.location}; {counts}"))
 
 
 @outbox.command()
@@ -41,7 +41,7 @@ def drain() -> None:
     """Deliver what is waiting. Exit 1 if anything stays or is set aside."""
     from airflow_provider_metahub.plugin.runtime import drain_outbox
 
-    click.echo(drain_outbox())
+    click.echo(one_line(str(drain_outbox())))
 
 
 @outbox.command()
@@ -54,7 +54,7 @@ def replay(names: tuple[str, ...]) -> None:
     entries = _chosen(box, names)
     for entry in entries:
         box.unmark(entry)
-    click.echo(drain_outbox({entry.name for entry in entries}))
+    click.echo(one_line(str(drain_outbox({entry.name for entry in entries}))))
 
 
 @outbox.command()
@@ -91,4 +91,5 @@ def _line(box: "Outbox", entry: "Entry") -> str:
         subject = report.subject if (report := box.read(entry)) else "just delivered"
     except (InvalidRecordError, UnreadableError) as error:
         subject = f"cannot read {entry.name}: {error}"
-    return f"{datetime.fromtimestamp(entry.time_ms / 1000, UTC):%Y-%m-%d %H:%M:%S}Z  {entry.conn_id}  {subject}"
+    time = datetime.fromtimestamp(entry.time_ms / 1000, UTC)
+    return one_line(f"{time:%Y-%m-%d %H:%M:%S}Z  {entry.conn_id}  {subject}")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from airflow_provider_metahub.cli.terminal import reading_dags
+from airflow_provider_metahub.config.printable import one_line
 
 
 @click.command()
@@ -24,7 +25,6 @@ from airflow_provider_metahub.cli.terminal import reading_dags
 def sync(history: int | None, conn_id: str | None, no_progress: bool, **options: Any) -> None:
     """Record every DAG and task in the catalog, with the lineage that the DAG files tell. No task is run."""
     with reading_dags(hides_progress=no_progress) as progress:
-        from airflow_provider_metahub.lineage.summary import one_line
         from airflow_provider_metahub.lineage.sync.formats import dry_run_text
         from airflow_provider_metahub.lineage.sync.syncing import SyncOptions
         from airflow_provider_metahub.plugin.dag_files.commands import sync_dags

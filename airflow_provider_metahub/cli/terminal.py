@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from airflow_provider_metahub.config.printable import one_line
+
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
@@ -20,7 +22,7 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
         task = bar.add_task("starting", total=None)
 
         def show(doing: str, done: float | None) -> None:
-            bar.update(task, description=doing, total=None if done is None else 1, completed=done or 0)
+            bar.update(task, description=one_line(doing), total=None if done is None else 1, completed=done or 0)
 
         with _log_above_the_bar(terminal):
             yield show

@@ -2,10 +2,12 @@
 
 import re
 from functools import lru_cache
+from typing import Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from airflow_provider_metahub.config.base import Config
+from airflow_provider_metahub.config.regexes import compile_regex
 
 
 class AllowDenyPattern(Config):
@@ -20,15 +22,14 @@ class AllowDenyPattern(Config):
     def _as_list(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value
 
-    @field_validator("allow", "deny")
-    @classmethod
-    def _check_expressions(cls, expressions: tuple[str, ...]) -> tuple[str, ...]:
-        for expression in expressions:
+    @model_validator(mode="after")
+    def _check_expressions(self) -> Self:
+        for name, expressions in (("allow", self.allow), ("deny", self.deny)):
             try:
-                re.compile(expression)
-            except re.error as error:
-                raise ValueError(f"{expression!r} is not a regular expression: {error}") from None
-        return expressions
+                _compiled(expressions, self.ignoreCase)
+            except ValueError as error:
+                raise ValueError(f"in '{name}', {error}") from None
+        return self
 
     def allowed(self, name: str) -> bool:
         allow, deny = _compiled(self.allow, self.ignoreCase), _compiled(self.deny, self.ignoreCase)
@@ -37,4 +38,4 @@ class AllowDenyPattern(Config):
 
 @lru_cache
 def _compiled(expressions: tuple[str, ...], ignore_case: bool | None) -> list[re.Pattern[str]]:
-    return [re.compile(expression, re.IGNORECASE if ignore_case else 0) for expression in expressions]
+    return [compile_regex(expression, re.IGNORECASE if ignore_case else 0) for expression in expressions]

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from airflow_provider_metahub._files import replacing
+from airflow_provider_metahub.config.printable import printable_json
 from airflow_provider_metahub.delivery.context import PipelineContext
 from airflow_provider_metahub.delivery.sink import Done, Sink, SinkConfig
 from airflow_provider_metahub.errors import ConfigError, DeliveryError
@@ -77,5 +78,5 @@ class ConsoleSink(Sink):
     config_class = SinkConfig
 
     def _submit(self, proposal: Proposal, done: Done) -> None:
-        sys.stdout.write(encode_line(proposal).decode())
+        sys.stdout.write(printable_json(encode_line(proposal).decode()))
         done(None)

@@ -1,10 +1,10 @@
 """What one pattern of a filter matches: DataHub's exact values, lists and maps, plus the `$` operators."""
 
 import logging
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from airflow_provider_metahub.config.regexes import compile_regex
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.events.envelope import parse_object
 from airflow_provider_metahub.events.types import check_name
@@ -66,9 +66,9 @@ def _operator(name: str, argument: Any, depth: int) -> Test:
 
 def _regex(argument: Any, depth: int) -> Test:
     try:
-        search = re.compile(argument).search
-    except (re.error, TypeError, OverflowError, RecursionError) as error:
-        raise ConfigError(f"$regex {argument!r} is not a regular expression: {error}") from None
+        search = compile_regex(argument, searches=True).search
+    except ValueError as error:
+        raise ConfigError(f"$regex {error}") from None
     return lambda value: isinstance(value, str) and search(value) is not None
 
 

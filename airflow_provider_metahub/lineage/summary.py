@@ -1,8 +1,8 @@
 """The line in a task's log that says what its lineage is, where that came from, and what became of it."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from airflow_provider_metahub.config.printable import one_line
 from airflow_provider_metahub.lineage.proposals.stable_names import looks_partitioned
 from airflow_provider_metahub.lineage.proposals.task_lineage import Lineage, is_dataset
 from airflow_provider_metahub.lineage.report import Report
@@ -11,7 +11,6 @@ from airflow_provider_metahub.model.urns import Urn
 
 ADVICE = "Give the task inlets and outlets, call record() in it, or write an extractor for its operator"
 _MAX_NAMES, _MAX_GAPS = 20, 3
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def summary_of(report: Report, lineage: Lineage, fates: Mapping[str, str]) -> str:
@@ -41,10 +40,6 @@ def summary_of(report: Report, lineage: Lineage, fates: Mapping[str, str]) -> st
         )
     sentences.append("The report was " + ", ".join(f"{fate} {conn_id}" for conn_id, fate in fates.items()))
     return one_line(f"Lineage: {'. '.join(sentences)}.")
-
-
-def one_line(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _names(urns: Sequence[str]) -> str:

@@ -4,9 +4,10 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import msgspec
 
@@ -14,6 +15,7 @@ from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.intake import FileRecord, Stray, from_file_record, from_text
 from airflow_provider_metahub.model.proposal import Proposal
+from airflow_provider_metahub.model.value_counts import MAX_RECORD_VALUES, has_too_many_entries, has_too_many_values
 
 RECORDS_FORMAT, RECORDS_VERSION = "metahub-records", 1
 RECORDS_HEADER = msgspec.json.encode({"format": RECORDS_FORMAT, "version": RECORDS_VERSION}) + b"\n"
@@ -25,7 +27,7 @@ T = TypeVar("T")
 MAX_RECORD_BYTES = 64 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
 _RECORD_START = re.compile(rb',\s*\{\s*"(?:auditHeader|%b)"' % "|".join(FileRecord.__struct_fields__).encode())
-_decode_list = decoder(list[FileRecord | Stray]).decode
+_decode_together = decoder(list[FileRecord | Stray]).decode
 
 
 def encode_line(proposal: Proposal, **notes: object) -> bytes:
@@ -66,12 +68,30 @@ def _read_list(head: bytes, chunks: Iterator[bytes]) -> Iterator[Outcome]:
             raise _too_large(first_line)
         # Waiting for twice as much keeps the work linear when a record is huge or the file is malformed.
         next_try = 0 if end else min(2 * len(pending), MAX_RECORD_BYTES + 1)
-        yield from (_attempt(from_file_record, record) for record in records)
+        yield from _outcomes(records)
     try:
         records = _decode_list(bytes(pending))
     except NOT_JSON as error:
         raise _unreadable(error, pending, first_line) from None
-    yield from (_attempt(from_file_record, record) for record in records)
+    yield from _outcomes(records)
+
+
+def _decode_list(text: bytes) -> list[Any]:
+    """The entries are left as text if one of them may be too large to build, or holds a number out of range."""
+    if has_too_many_values(text):
+        decoder(msgspec.Raw).decode(text)
+        if text.count(b",") >= MAX_RECORD_VALUES and has_too_many_entries(text):
+            raise InvalidRecordError(f"the list holds more than {MAX_RECORD_VALUES:,} entries that are no records")
+    else:
+        with suppress(msgspec.ValidationError):
+            return cast(list[Any], _decode_together(text))
+    return cast(list[Any], decoder(list[msgspec.Raw]).decode(text))
+
+
+def _outcomes(records: list[Any]) -> Iterator[Outcome]:
+    read: Callable[[Any], list[Proposal]]
+    read = from_text if records and isinstance(records[0], msgspec.Raw) else from_file_record
+    return (_attempt(read, record) for record in records)
 
 
 def _decode_whole_records(pending: bytearray) -> tuple[list[Any], int]:
@@ -90,7 +110,7 @@ def _read_objects(chunks: Iterator[bytes]) -> Iterator[Outcome]:
     lines = _lines(chunks)
     first = next(line for line in lines if line.strip())
     try:
-        opening = msgspec.json.decode(first)
+        opening = decoder(msgspec.Raw if has_too_many_values(first) else Any).decode(first)
     except NOT_JSON as error:
         # A line that is closed, and wrong in itself, starts no longer object: it is the first of JSON Lines.
         if "truncated" in str(error) or not first.rstrip().endswith(b"}"):
@@ -99,9 +119,10 @@ def _read_objects(chunks: Iterator[bytes]) -> Iterator[Outcome]:
         opening = None
     if isinstance(opening, dict) and opening.get("format") == RECORDS_FORMAT:
         if opening.get("version") != RECORDS_VERSION:
-            raise InvalidRecordError(f"the file has format version {opening.get('version')}; upgrade to read it")
+            raise InvalidRecordError(f"the file has format version {opening.get('version')!s:.100}; upgrade to read it")
     else:
         lines = chain([first], lines)
+    del opening
     yield from (_attempt(from_text, line) for line in lines if line.strip())
 
 

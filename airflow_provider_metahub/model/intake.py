@@ -14,11 +14,13 @@ from airflow_provider_metahub.model.proposal import Proposal, to_json
 from airflow_provider_metahub.model.records import wire_name
 from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.model.validation import Json, parse_json
+from airflow_provider_metahub.model.value_counts import ALWAYS_FITS_BYTES, check_value_count
 
 _SHAPES = (
     "a record must be a proposal, with entityUrn, aspectName and aspect ({'json': ...} or {'value': '...'}), "
     "or a snapshot, with proposedSnapshot"
 )
+_MAX_COPIED_BYTES = 16_000_000
 
 # Whatever is not an object. Decoding it too lets one such value fail alone, rather than the file around it.
 Stray = list[Any] | str | float | bool | None
@@ -60,6 +62,8 @@ def to_proposals(record: object) -> list[Proposal]:
 
 
 def from_text(text: Json) -> list[Proposal]:
+    if len(text) > ALWAYS_FITS_BYTES:
+        check_value_count(text)
     try:
         record = decode(text, FileRecord)
     except NOT_JSON as error:
@@ -121,6 +125,10 @@ class _Snapshot(msgspec.Struct):
 def _from_snapshot(record: FileRecord) -> list[Proposal]:
     with refusing("proposedSnapshot", InvalidRecordError):
         snapshots = convert(record.proposedSnapshot, dict[str, _Snapshot]).values()
+    if record.systemMetadata:
+        copies = sum(len(aspect) for snapshot in snapshots for aspect in snapshot.aspects)
+        if copies * len(to_json(record.systemMetadata)) > _MAX_COPIED_BYTES:
+            raise InvalidRecordError(f"systemMetadata, copied to each aspect, is over {_MAX_COPIED_BYTES:,} bytes")
     return [
         Proposal.from_json(snapshot.urn, _aspect_name(name, snapshot.urn), value, "UPSERT", record.systemMetadata)
         for snapshot in snapshots

@@ -14,6 +14,7 @@ from airflow_provider_metahub._decoders import NOT_JSON, decoder
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.model.catalogue import aspect_class
 from airflow_provider_metahub.model.records import convert_record
+from airflow_provider_metahub.model.value_counts import ALWAYS_FITS_BYTES, check_value_count
 
 Json = bytes | msgspec.Raw
 
@@ -28,6 +29,8 @@ def check_aspect(aspect_name: str, value: Json) -> tuple[bytes, bool]:
     cls = aspect_class(aspect_name)
     if cls is None:
         return _encode(_parse_object(value)), False
+    if len(value) > ALWAYS_FITS_BYTES:
+        check_value_count(value)
     try:
         return _encode(decoder(cls).decode(value)), True
     except NOT_JSON:
@@ -40,6 +43,7 @@ def check_aspect(aspect_name: str, value: Json) -> tuple[bytes, bool]:
 
 
 def parse_json(value: Json | str) -> Any:
+    check_value_count(value)
     try:
         return msgspec.json.decode(value)
     except (msgspec.DecodeError, UnicodeError) as error:

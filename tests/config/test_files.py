@@ -1,6 +1,6 @@
 import pytest
 
-from airflow_provider_metahub.config import load_config, parse_config
+from airflow_provider_metahub.config import expand_variables, load_config, parse_config
 from airflow_provider_metahub.config.files import MAX_CONFIG_BYTES
 from airflow_provider_metahub.errors import ConfigError
 
@@ -63,6 +63,17 @@ BAD = {
     "an alias of itself": ("a: &a [*a]", "nested deeper than 64"),
     "aliases of aliases": (aliases(30), "more than 500,000 values"),
     "merges of merges": (merges(30), "more than 500,000 values"),
+    **{
+        f"!!{text}": (f"a: !!{text}", "line 1: the value is not a valid !!")
+        for text in ("bool hunter2", "int hunter2", "int ''", "float hunter2", "bool {=: true}", "timestamp {=: x}")
+    },
+    "a long number": ("a: " + "1" * 5000, "more than 1,000 digits"),
+    "a long number in base 60": ("a: 1" + ":1" * 5000, "more than 1,000 digits"),
+    "a long number in JSON": ('{"a": ' + "1" * 2000 + "}", "more than 1,000 digits"),
+    "no character": (r'a: "\UFFFFFFFF"', "names no character"),
+    "a merge of itself": ("a: &a {<<: *a}", "nested deeper than 64"),
+    "aliased keys": (f"a: &a {'x' * 10_000}\nb: [{'{*a : 1},' * 900}]", "more than 8,000,000 characters"),
+    "aliased pairs": (f"a: &a {'x' * 10_000}\nb: !!pairs [{'{k: *a},' * 900}]", "more than 8,000,000 characters"),
     "a Python tag": ("a: !!python/object/apply:os.getcwd []", "line 1"),
 }
 
@@ -73,6 +84,28 @@ def test_a_bad_file_is_refused_with_its_cause(text, cause):
         parse_config(text, "a.yml")
     assert "a.yml" in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a." * 100_000 + "a = 1", "nested deeper than 64"),
+        ("x = {" + '"a" . ' * 100_000 + "a = 1}", "nested deeper than 64"),
+        ("a = " + "1" * 5000, "more than 1,000 digits"),
+        ("a = 0x" + "f" * 5000, "more than 1,000 digits"),
+        ("a = 2024-02-31", "Invalid date"),
+    ],
+    ids=range(5),
+)
+def test_bad_toml_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ConfigError, match=cause):
+        parse_config(text, "a.toml")
+
+
+@pytest.mark.parametrize("value", ["${A}" * 100, "$A" * 100, ["${B:-${A}}"] * 100], ids=range(3))
+def test_variables_cannot_grow_a_config_without_end(value):
+    with pytest.raises(ConfigError, match="more than 8,000,000 characters"):
+        expand_variables({"a": value}, {"A": "x" * 100_000})
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -69,6 +69,45 @@ def test_a_malformed_first_line_spoils_no_other(first):
     assert (type(bad), good) == (InvalidRecordError, to_proposals(RECORDS[0]))
 
 
+def kinds_around(bad, as_lines):
+    good = json.dumps(RECORDS[0])
+    content = f"{bad}\n{good}\n{bad}\n{good}" if as_lines else f"[{bad},{good},{bad},{good}]"
+    return [
+        str(outcome) if isinstance(outcome, Exception) else "" for outcome in read_records(BytesIO(content.encode()))
+    ]
+
+
+CROWD = "[" + "0," * 2_000_000 + "0]"
+START = f'{{"entityUrn": "{ORDERS}", "aspectName": "status", '
+SNAPSHOT = {"s": {"urn": ORDERS, "aspects": [{"com.linkedin.common.Status": {}}] * 200}}
+PAST_A_LIMIT = {
+    "a field": (START + f'"headers": {CROWD}}}', "more than 2,000,000 values"),
+    "nested text": (START + f'"aspect": {{"value": "{CROWD}"}}}}', "more than 2,000,000 values"),
+    "a patch": (START + f'"changeType": "PATCH", "aspect": {{"value": "{CROWD}"}}}}', "more than 2,000,000 values"),
+    "a number": (START + '"headers": 1e999}', "out of range"),
+    "copies": (
+        json.dumps({"proposedSnapshot": SNAPSHOT, "systemMetadata": {"runId": "x" * 100_000}}),
+        "over 16,000,000 bytes",
+    ),
+}
+
+
+@pytest.mark.parametrize("as_lines", [False, True])
+@pytest.mark.parametrize(("bad", "cause"), PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_a_record_past_a_limit_spoils_no_other(bad, cause, as_lines):
+    assert [cause in text if text else None for text in kinds_around(bad, as_lines)] == [True, None, True, None]
+
+
+def test_signs_inside_text_are_no_values():
+    text = '\\",[{' * 800_000
+    assert texts_in(json.dumps([described(text).to_obj()]).encode()) == [text]
+
+
+def test_a_list_of_millions_of_stray_values_is_refused_whole():
+    with pytest.raises(InvalidRecordError, match="more than 2,000,000 entries"):
+        next(read_records(BytesIO(CROWD.encode())))
+
+
 def test_one_object_may_be_broken_after_a_brace():
     text = json.dumps({"systemMetadata": {}, **RECORDS[0]}).replace("{},", "{}\n,", 1)
     assert texts_in(text.encode()) == TEXTS[:1]

@@ -1,11 +1,10 @@
 """Copies changes to a second catalog."""
 
-import re
-
 from pydantic import Field, SecretStr
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
 from airflow_provider_metahub.config import Config
+from airflow_provider_metahub.config.regexes import Regex
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import CHANGE_LOG, MetadataChangeLogEvent
 from airflow_provider_metahub.model import Proposal
@@ -22,7 +21,7 @@ class SyncConfig(Config):
     aspects_to_include: list[str] | None = None
     aspects_to_exclude: list[str] | None = None
     entity_type_to_exclude: list[str] = []
-    urn_regex: re.Pattern[str] | None = None
+    urn_regex: Regex | None = None
     retry_deadline_sec: float = Field(default=60, gt=0)
 
 

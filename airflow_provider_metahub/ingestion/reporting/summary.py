@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from airflow_provider_metahub.config.printable import one_line
+
 _SHOWN = 10
 _ENDINGS = {"SUCCESS": "finished successfully", "FAILURE": "failed", "CANCELLED": "was stopped before the end"}
 
@@ -16,7 +18,7 @@ def summarise(report: Mapping[str, Any]) -> str:
         lines.append(f"{side.title()} ({report[side]['type']}): {counts}")
         for kind in ("failure", "warning"):
             lines.extend(f"  {kind}: {line}" for line in _lines(details, kind))
-    return "\n".join([*lines, outcome(report)])
+    return "\n".join([*map(one_line, lines), outcome(report)])
 
 
 def outcome(report: Mapping[str, Any]) -> str:
@@ -33,7 +35,7 @@ def outcome(report: Mapping[str, Any]) -> str:
         text += " DataHub stores queued records later, and does not report those that it loses."
     if saved := report["sink"]["report"].get("failed_records_file"):
         text += f" The undelivered records are in {saved}; to send them, run a recipe with that file as its source."
-    return text
+    return one_line(text)
 
 
 def first_problem(report: Mapping[str, Any], kind: str) -> str | None:
@@ -56,6 +58,6 @@ def _lines(details: Mapping[str, Any], kind: str) -> Iterator[str]:
     for where, message in problems(details, kind):
         places.setdefault(message, []).append(where)
     for message, (first, *others) in list(places.items())[:_SHOWN]:
-        yield f"{first} and others: {message}" if others else f"{first}: {message}"
+        yield one_line(f"{first} and others: {message}" if others else f"{first}: {message}")
     if len(places) > _SHOWN:
         yield "there are more; the JSON report lists them"

@@ -1,12 +1,12 @@
 """Options that several transformers share."""
 
-import re
 from functools import partial
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
 from airflow_provider_metahub.config import Choice, Config
+from airflow_provider_metahub.config.regexes import Regex
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.ingestion.transformer import TransformerConfig
 from airflow_provider_metahub.model.urns import validate_urn
@@ -37,7 +37,7 @@ ValueT = TypeVar("ValueT")
 class Rules(Config, Generic[ValueT]):
     """Regular expressions, matched at the start of an entity's URN or a column's path, and what each one adds."""
 
-    rules: dict[re.Pattern[str], list[ValueT]] = Field(default_factory=dict)
+    rules: dict[Regex, list[ValueT]] = Field(default_factory=dict)
     first_match_only: bool = True
 
     def values_for(self, urn: str) -> list[ValueT]:

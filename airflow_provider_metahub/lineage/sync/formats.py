@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
-from airflow_provider_metahub.lineage.summary import counted, one_line
+from airflow_provider_metahub.config.printable import one_line, printable_json
+from airflow_provider_metahub.lineage.summary import counted
 from airflow_provider_metahub.lineage.sync.diffing import (
     Dependent,
     Diff,
@@ -42,7 +43,7 @@ def as_markdown(diff: Diff) -> str:
 
 
 def as_json(diff: Diff) -> str:
-    return msgspec.json.format(msgspec.json.encode(diff)).decode()
+    return printable_json(msgspec.json.format(msgspec.json.encode(diff)).decode())
 
 
 def dry_run_text(synced: Synced) -> str:
@@ -73,7 +74,7 @@ def _lines(diff: Diff, quote: _Quote, max_dependents: int | None) -> Iterator[_L
         "Removed": listed(one for one in diff.removed if not one.dependents),
         "Added": listed(diff.added),
         "Only a run can tell": [(1, f"task {quote(one.name)}: {quote('; '.join(one.reasons))}") for one in unknown],
-        "Notes": [(1, note) for note in diff.notes],
+        "Notes": [(1, one_line(note)) for note in diff.notes],
         "Edges": [line for one in diff.tasks for line in ((1, f"task {quote(one.name)}"), *_edges(one, quote))],
     }
     for title, lines in sections.items():
