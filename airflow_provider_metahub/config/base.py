@@ -1,13 +1,13 @@
 """The base of everything that users configure."""
 
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, model_validator
 
 from airflow_provider_metahub.config.secrets import redact, register_secret
+from airflow_provider_metahub.config.spelling import did_you_mean
 from airflow_provider_metahub.errors import ConfigError
 
 
@@ -51,8 +51,7 @@ class Config(BaseModel):
         if problem["type"] == "missing":
             return f"'{key}' is required"
         if problem["type"] == "extra_forbidden":
-            similar = get_close_matches(key, list(_option_names(cls)), n=1, cutoff=0.7)
-            return f"'{key}' is not a known option" + (f" (did you mean '{similar[0]}'?)" if similar else "")
+            return f"'{key}' is not a known option{did_you_mean(key, _option_names(cls))}"
         if problem["type"] == "model_type":
             reason = "expected a mapping of options"
         else:
@@ -67,7 +66,7 @@ class Config(BaseModel):
 
 def _option_names(annotation: Any, prefix: str = "") -> Iterator[str]:
     for name, field in getattr(annotation, "model_fields", {}).items():
-        yield prefix + name
+        yield prefix + (field.alias or name)
         if prefix.count(".") < 3:
             for nested in (field.annotation, *get_args(field.annotation)):
                 yield from _option_names(nested, f"{prefix}{name}.")

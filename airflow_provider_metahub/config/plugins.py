@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
+from airflow_provider_metahub.config.spelling import did_you_mean
 from airflow_provider_metahub.errors import ConfigError
 
 
@@ -29,8 +30,9 @@ class Registry:
         installed = self._installed()
         if name in installed or "." in name or ":" in name:
             return import_object(installed.get(name, name))
-        known = ", ".join(sorted({*self.builtins, *installed}))
-        raise ConfigError(f"unknown {self.kind} type {name!r}; use an import path or one of: {known}")
+        known = sorted({*self.builtins, *installed})
+        problem = f"unknown {self.kind} type {name!r}{did_you_mean(name, known)}"
+        raise ConfigError(f"{problem}; use an import path or one of: {', '.join(known)}")
 
     def _installed(self) -> dict[str, str]:
         from importlib.metadata import entry_points

@@ -1,12 +1,13 @@
 """From the `source` and `transformers` of a recipe to objects, or to an error that shows the way forward."""
 
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from airflow_provider_metahub.config import Registry, redact, register_secret
 from airflow_provider_metahub.config.secret_keys import secrets_in
+from airflow_provider_metahub.config.spelling import did_you_mean
 from airflow_provider_metahub.delivery import PipelineContext
 from airflow_provider_metahub.errors import ConfigError, MetahubError
+from airflow_provider_metahub.ingestion.official_types import OFFICIAL_TYPES, OFFICIAL_VERSION, SOURCES_WITH_EXTRA
 from airflow_provider_metahub.ingestion.options import NotBuiltInError
 from airflow_provider_metahub.ingestion.recipe import ConnectorRecipe, Plugin, Recipe, SourceSection
 from airflow_provider_metahub.ingestion.source import Source
@@ -15,8 +16,6 @@ from airflow_provider_metahub.ingestion.transformer import Transformer
 from airflow_provider_metahub.ingestion.transformers import BUILT_IN
 
 PluginT = TypeVar("PluginT", Source[Any], Transformer[Any])
-
-OFFICIAL_VERSION = "1.7.0.17"
 
 _SOURCES = Registry(
     "source",
@@ -74,10 +73,10 @@ def _create(plugin_class: type[PluginT], options: dict[str, Any], ctx: PipelineC
 def _find(registry: Registry, name: str, base: type) -> Any:
     if name in registry.builtins:
         return registry.get(name)
+    if name in OFFICIAL_TYPES[registry.kind]:
+        raise NotBuiltInError(f"the {registry.kind} type {name!r} is not built in")
     if "." not in name and ":" not in name:
-        similar = get_close_matches(name.lower(), registry.builtins, n=1, cutoff=0.85)
-        hint = f" (did you mean {similar[0]!r}?)" if similar else ""
-        raise NotBuiltInError(f"the {registry.kind} type {name!r} is not built in{hint}")
+        raise _unknown(registry, name)
     try:
         found = registry.get(name)
     except ConfigError as error:
@@ -85,6 +84,16 @@ def _find(registry: Registry, name: str, base: type) -> Any:
     if not (isinstance(found, type) and issubclass(found, base)):
         raise NotBuiltInError(f"{name!r} is not a subclass of {__package__}.{base.__name__}")
     return found
+
+
+def _unknown(registry: Registry, name: str) -> ConfigError:
+    problem = f"unknown {registry.kind} type {name!r}"
+    if hint := did_you_mean(name, {*registry.builtins, *OFFICIAL_TYPES[registry.kind]}):
+        return ConfigError(problem + hint)
+    return ConfigError(
+        f"{problem}, which DataHub's official package {OFFICIAL_VERSION} lacks too; use an import path or one of: "
+        f"{', '.join(sorted(registry.builtins))}. If another package has it, name that under source.official"
+    )
 
 
 def _source_options(section: SourceSection, source_class: type[Source[Any]], ctx: PipelineContext) -> dict[str, Any]:
@@ -108,6 +117,5 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 
 def _official_lines(section: SourceSection) -> str:
-    has_extra = section.type != "file" and not {".", ":"} & set(section.type)
-    extra = f"[{section.type}]" if has_extra else ""
+    extra = f"[{section.type}]" if section.type in SOURCES_WITH_EXTRA else ""
     return f'source:\n  official:\n    requirements: ["acryl-datahub{extra}=={OFFICIAL_VERSION}"]'

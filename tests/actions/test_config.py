@@ -93,6 +93,17 @@ def by_type(**types):
         ({"action": {"type": f"{HERE}:Exploding", "config": {"api_token": "t0ps3cret"}}}, r"no login with \*\*\*$"),
         ({"action": {"type": "nowhere:Action"}}, "cannot import 'nowhere:Action'"),
         ({"action": {"type": "executor", "config": {"a": "${UNSET}"}}}, "unknown action type 'executor'"),
+        ({"action": {"type": "Slak"}}, "did you mean 'slack'"),
+        ({"transform": [{"type": "filtr"}]}, "did you mean 'filter'"),
+        (
+            {
+                "source": {
+                    "type": "kafka",
+                    "config": {"connection": {"schema_registry_config": {"ssl.ca.locaton": "a"}}},
+                }
+            },
+            "did you mean 'connection.schema_registry_config.ssl.ca.location'",
+        ),
         ({"source": {"type": "pg_queue"}}, "Unknown event source 'pg_queue'"),
         ({"source": {"type": "http"}}, "needs a `datahub:` block"),
         ({"source": {"type": "kafka", "config": {"topic_routes": {"mcl": "log"}}}}, "None of the topics log carries"),

@@ -2,6 +2,7 @@
 
 import json
 import re
+from importlib.metadata import Distribution
 from types import SimpleNamespace
 
 import pytest
@@ -9,9 +10,10 @@ import pytest
 from airflow_provider_metahub.config import load_config, parse_config
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.ingestion import Pipeline
+from airflow_provider_metahub.ingestion.official_types import OFFICIAL_TYPES, OFFICIAL_VERSION, SOURCES_WITH_EXTRA
 from airflow_provider_metahub.ingestion.options import NotBuiltInError
 from tests.ingestion.recipes import file_source, plugin, succeed, tables
-from tests.support.needs import shared
+from tests.support.needs import python_of, shared
 from tests.support.records import description, table
 
 YAML = """# Größe
@@ -89,7 +91,10 @@ def test_a_connection_gives_what_the_recipe_leaves_out_and_is_not_expanded():
         ({"source": {"type": "file", "config": {"pth": "a"}}}, "'pth' is not a known option (did you mean 'path'?)"),
         ({"source": file_source("${METAHUB_UNSET}")}, "the environment variable METAHUB_UNSET is not set"),
         ({"source": file_source("a", stateful_ingestion={"enable": True})}, "mean 'stateful_ingestion.enabled'?"),
-        ({"source": {"type": "Postgress"}}, "'Postgress' is not built in (did you mean 'postgres'?)"),
+        ({"sink": {"type": "datahub_rest"}}, "unknown sink type 'datahub_rest' (did you mean 'datahub-rest'?)"),
+        ({"source": {"type": "file", "config": {"PATH": "a"}}}, "(did you mean 'path'?)"),
+        ({"source": {"type": "csv-enricher"}}, '["acryl-datahub=='),
+        ({"source": {"type": "mssql"}}, '["acryl-datahub[mssql]=='),
         ({"source": file_source("s3://bucket/a.json")}, "not built in: s3:// paths. To run the official connector"),
         ({"source": {"type": "my_company.Source"}}, "cannot import 'my_company.Source'"),
         ({"source": plugin("Unfinished")}, "cannot create Unfinished: TypeError: Can't instantiate abstract class"),
@@ -110,6 +115,32 @@ def test_a_mistake_is_named_and_nothing_is_opened(change, message, tmp_path):
         Pipeline.create(recipe | change)
 
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"source": {"type": "sqlalchmy"}}, "unknown source type 'sqlalchmy' (did you mean 'sqlalchemy'?)"),
+        ({"source": {"type": "Postgres"}}, "(did you mean 'postgres'?)"),
+        ({"source": {"type": "snowflak"}}, "(did you mean 'snowflake'?)"),
+        ({"source": {"type": "my-warehouse"}}, "one of: file, mariadb, mysql, postgres, sqlalchemy"),
+        ({"transformers": [{"type": "set_browsepath"}]}, "(did you mean 'set_browse_path'?)"),
+    ],
+)
+def test_a_type_that_does_not_exist_is_not_recommended_for_installation(change, words):
+    with pytest.raises(ConfigError, match=re.escape(words)) as raised:
+        Pipeline.create({"source": file_source("a.json")} | change, dry_run=True)
+
+    assert "acryl-datahub" not in str(raised.value)
+
+
+@pytest.mark.service
+def test_the_official_types_are_those_of_the_official_package():
+    [folder] = python_of("official").parents[1].glob(f"lib/*/site-packages/acryl_datahub-{OFFICIAL_VERSION}.dist-info")
+    package = Distribution.at(folder)
+    for kind, names in OFFICIAL_TYPES.items():
+        assert package.entry_points.select(group=f"datahub.ingestion.{kind}.plugins").names == names
+    assert OFFICIAL_TYPES["source"].intersection(package.metadata.get_all("Provides-Extra")) == SOURCES_WITH_EXTRA
 
 
 def test_every_public_recipe_validates_as_it_is_or_with_the_lines_that_its_error_shows(monkeypatch):
