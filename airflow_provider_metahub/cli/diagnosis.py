@@ -10,7 +10,7 @@ import airflow
 from airflow.providers.common.compat.sdk import conf
 
 from airflow_provider_metahub.errors import ConfigError, MetahubError
-from airflow_provider_metahub.hooks.connection.lookup import find_connection, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import find_connection
 from airflow_provider_metahub.hooks.connection.probes import Finding, probe
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.settings import Settings
@@ -68,12 +68,16 @@ def _listener(settings: Settings) -> Iterator[Finding]:
 def _connection(find: Callable[[], Any], **overrides: Any) -> Iterator[Finding]:
     try:
         connection = find()
-        config = read_connection(connection, **overrides)
     except ConfigError as error:
         yield Finding("FAIL", "connection", str(error))
         return
-    yield Finding("ok", "connection", f"{connection.conn_id!r} is of type {connection.conn_type}.")
-    yield from probe(config, connection.conn_id, must_write=True)
+    first, *others = probe(connection, must_write=True, **overrides)
+    named = f"{connection.conn_id!r} is of type {connection.conn_type}."
+    if first.subject == "connection":
+        yield first._replace(text=f"{named} {first.text}")
+    else:
+        yield from (Finding("ok", "connection", named), first)
+    yield from others
 
 
 def _outbox(settings: Settings) -> Iterator[Finding]:

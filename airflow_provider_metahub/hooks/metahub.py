@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import BaseHook
 
-from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.hooks.connection.widgets import field_behaviour, form_widgets
 from airflow_provider_metahub.provider_info.forms import REST_FORM
 
@@ -79,19 +78,14 @@ class MetahubHook(BaseHook):
     def test_connection(self) -> tuple[bool, str]:
         """Prove the address and the token, or the brokers, the topic and the registry. Nothing is written.
 
-        Privileges that the token lacks are named and are no failure, since a connection may be meant only for reading.
+        The answer comes within five seconds, and gives the cause and the remedy of each failure. Privileges that the
+        token lacks are named and are no failure, since a connection may be meant only for reading.
         """
-        from airflow_provider_metahub.hooks.connection.probes import probe
+        from airflow_provider_metahub.hooks.connection.probes import probe_by_id
 
-        texts = []
-        try:
-            for finding in probe(self._settings, self.conn_id, must_write=False):
-                if finding.verdict == "FAIL":
-                    return False, finding.text
-                texts.append(finding.text)
-        except MetahubError as error:
-            return False, str(error)
-        return True, " ".join(texts)
+        findings = probe_by_id(self.conn_id)
+        failures = [finding for finding in findings if finding.verdict == "FAIL"]
+        return not failures, " ".join(f"{one.text} {one.remedy}".strip() for one in failures or findings)
 
     @property
     def _settings(self) -> RestConfig | KafkaEmitterConfig:

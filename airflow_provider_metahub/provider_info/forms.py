@@ -52,14 +52,16 @@ _TLS_FIELDS = (
     FormField("client_key_path", "Client key", "Path of the client certificate's key."),
 )
 
-# The placeholders lead to a filled port, without which Airflow 3.3's Test button refuses any connection.
+# Airflow 3.3's Test button refuses a connection without a port before it asks the hook, so only the form can warn.
+_PORT = "Port (Test needs it)"
+
 REST_FORM = Form(
     conn_type="metahub_rest",
     title="Metahub REST (DataHub)",
     hook_class="airflow_provider_metahub.hooks.MetahubHook",
     hidden=("schema", "login"),
-    labels={"host": "Server", "password": "Access token"},
-    placeholders={"host": "http://datahub-gms", "port": "8080"},
+    labels={"host": "Server", "port": _PORT, "password": "Access token"},
+    placeholders={"host": "http://datahub-gms", "port": "8080, or 443 for HTTPS"},
     fields=(
         FormField("timeout_sec", "Timeout (seconds)", "How long one request may take.", "number"),
         FormField("retry_deadline_sec", "Retry deadline (seconds)", "How long an outage is retried.", "number"),
@@ -75,7 +77,7 @@ KAFKA_FORM = Form(
     title="Metahub Kafka (DataHub)",
     hook_class="airflow_provider_metahub.hooks.kafka.MetahubKafkaHook",
     hidden=("schema",),
-    labels={"host": "Brokers", "login": "SASL user", "password": "SASL password"},
+    labels={"host": "Brokers", "port": _PORT, "login": "SASL user", "password": "SASL password"},
     placeholders={"host": "broker-1,broker-2", "port": "9092"},
     fields=(
         FormField("schema_registry_url", "Schema registry", "DataHub's own is http://GMS:8080/schema-registry/api."),

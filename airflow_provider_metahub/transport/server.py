@@ -1,13 +1,25 @@
 """What a DataHub server says about itself."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
-from airflow_provider_metahub.errors import RejectedError, WrongAddressError
+from airflow_provider_metahub.errors import MetahubError, RejectedError, WrongAddressError
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.http import Expected, HttpSession
+from airflow_provider_metahub.transport.http import Expected, HttpSession, WebPageError
+
+GATEWAY_REFUSALS = (403, 407)
 
 _EXISTS = Expected("whether an entity exists", value=bool)
+_AIRFLOW_HEALTH = Expected("the health of Airflow", metadatabase=dict, scheduler=dict)
+
+
+class NotDataHubError(WrongAddressError):
+    """Something else answers at the address."""
+
+
+class FrontendError(WrongAddressError):
+    """DataHub's web pages answer at the address, and not its metadata server."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +48,15 @@ def inspect_server(session: HttpSession, deadline: Deadline | None = None) -> Se
     server = session.config.server
     try:
         config = session.request("GET", "/config", deadline=deadline).json()
-    except RejectedError:
+    except RejectedError as error:
+        if error.status in GATEWAY_REFUSALS:
+            raise WrongAddressError(
+                f"{server} answered {error.status} where DataHub refuses nobody; a gateway or a proxy is in the way"
+            ) from None
         config = None
     except WrongAddressError as error:
-        raise WrongAddressError(f"{server} is not usable as a DataHub metadata server: {error}") from None
+        kind = NotDataHubError if isinstance(error, WebPageError) else WrongAddressError
+        raise kind(f"{server} is not usable as a DataHub metadata server: {error}") from None
     match config:
         case {"noCode": "true"}:
             version = config.get("versions", {}).get("acryldata/datahub", {}).get("version")
@@ -48,10 +65,10 @@ def inspect_server(session: HttpSession, deadline: Deadline | None = None) -> Se
                 None if version == "null" else version, is_cloud, config.get("datasetUrnNameCasing") is True
             )
         case {"config": {"application": "datahub-frontend"}}:
-            raise WrongAddressError(
+            raise FrontendError(
                 f"{server} is DataHub's web frontend; use the metadata server (usually port 8080) or {server}/api/gms"
             )
-    raise WrongAddressError(f"{server} is not a DataHub metadata server; check its port and path")
+    raise NotDataHubError(f"{server} is not a DataHub metadata server; check its port and path")
 
 
 def entity_exists(session: HttpSession, query: dict[str, object], deadline: Deadline | None = None) -> bool:
@@ -59,11 +76,22 @@ def entity_exists(session: HttpSession, query: dict[str, object], deadline: Dead
     return bool(reply.value.value)
 
 
-def check_token(session: HttpSession, deadline: Deadline | None = None) -> None:
-    """Make the smallest read that needs authentication and the server's database."""
+def check_token(session: HttpSession, deadline: Deadline | None = None) -> bool:
+    """Make the smallest read that needs authentication and the server's database. False if it was forbidden."""
     try:
         entity_exists(session, {"urn": "urn:li:corpuser:datahub"}, deadline)
     except RejectedError as error:
         # A token that may not read this one user was still recognised.
         if error.status != 403:
             raise
+        return False
+    return True
+
+
+def is_airflow(session: HttpSession, deadline: Deadline) -> bool:
+    """Airflow's usual port is DataHub's too. These are the health routes of Airflow 3 and 2."""
+    for path in ("/api/v2/monitor/health", "/health"):
+        with suppress(MetahubError):
+            session.request("GET", path, deadline=deadline, expect=_AIRFLOW_HEALTH)
+            return True
+    return False

@@ -8,9 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from airflow_provider_metahub.cli import main
+from airflow_provider_metahub.hooks import MetahubHook
 from airflow_provider_metahub.sandbox import Sandbox
 from airflow_provider_metahub.sandbox.access import Access
 from scripts.servers.processes import free_ports
+from tests.hooks.conftest import SECONDS
 from tests.support.tokens import EVERYONE, limited
 from tests.transport.kafka.target import Target
 
@@ -21,6 +23,8 @@ def verdicts(output):
 
 @pytest.fixture
 def check(monkeypatch, tmp_path):
+    monkeypatch.setattr(SECONDS, 120)
+
     def check(*arguments, **variables):
         fixed = {"_AIRFLOW_PROCESS_CONTEXT": "client", "AIRFLOW__METAHUB__OUTBOX_URL": tmp_path}
         for name, value in (fixed | variables).items():
@@ -57,9 +61,20 @@ def test_each_fault_is_named_with_its_remedy(check, tmp_path):
         *("ok connection", "FAIL server"),
         *("FAIL connection", "warn outbox", "warn durability"),
     ]
-    remedies = ["[metahub] enabled = True", "password of 'first'", "address in 'second'", "metahub outbox drain"]
+    remedies = [
+        "[metahub] enabled = True",
+        'in "Access token"',
+        '"Server" and "Port"',
+        "'third' is of type",
+        "metahub outbox drain",
+    ]
     assert [words for words in [*remedies, "From [datahub]: conn_id", "lost with its pod"] if words not in text] == []
     assert "wrong-token" not in text
+
+
+def test_the_test_button_says_the_same(check):
+    _, _, text = check("--conn-id", "hub", AIRFLOW_CONN_HUB=f"metahub-rest://127.0.0.1:{free_ports(1)[0]}")
+    assert text.partition("FAIL server ")[2].replace("-> ", "") == MetahubHook("hub").test_connection()[1]
 
 
 def test_a_bad_option_and_an_unusable_outbox_fail(check, sandbox, tmp_path):

@@ -1,13 +1,9 @@
-import json
-
 import pytest
 
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 from airflow_provider_metahub.events import EventFilter
-from airflow_provider_metahub.hooks import MetahubHook
 from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_event_reader, read_connection
 from airflow_provider_metahub.sandbox import Sandbox
-from scripts.servers.processes import free_ports
 from tests.delivery.sinks import write_all
 from tests.support.records import ORDERS, described, description
 from tests.support.tokens import limited
@@ -15,18 +11,9 @@ from tests.support.wire import unique_topics
 from tests.transport.kafka.target import Target
 
 
-@pytest.fixture
-def hook(monkeypatch):
-    def hook(conn_type="metahub_rest", **fields):
-        monkeypatch.setenv("AIRFLOW_CONN_METAHUB_DEFAULT", json.dumps({"conn_type": conn_type, **fields}))
-        return MetahubHook()
-
-    return hook
-
-
-def scram(hook, broker, registry_url, password=None, **extra):
+def scram(hook, broker, registry_url, **extra):
     extra |= {"security_protocol": "SASL_PLAINTEXT", "sasl_mechanism": "SCRAM-SHA-256"}
-    login = {"login": broker.user, "password": password or broker.password}
+    login = {"login": broker.user, "password": broker.password}
     return hook(
         "metahub_kafka", host=broker.sasl_bootstrap, **login, extra={"schema_registry_url": registry_url, **extra}
     )
@@ -48,15 +35,6 @@ def test_testing_proves_the_address_and_the_token(hook):
     with Sandbox(token="right-token", base_path="/gms") as sandbox:
         passed, message = hook(host=sandbox.url, password="right-token").test_connection()
         assert passed and "DataHub v1.6.0" in message
-        for fields, words in [
-            ({"host": sandbox.url, "password": "wrong-token"}, "the token is missing, wrong or expired"),
-            ({"host": sandbox.url}, "the token is missing"),
-            ({"host": sandbox.url.removesuffix("/gms"), "password": "right-token"}, "check its port and path"),
-            ({"host": "127.0.0.1", "port": free_ports(1)[0]}, "cannot reach"),
-            ({}, "its host is empty"),
-        ]:
-            passed, message = hook(**fields).test_connection()
-            assert not passed and words in message and "-token" not in message
         assert sandbox.urns() == []
 
 
@@ -87,21 +65,7 @@ def test_testing_proves_the_broker_the_topic_and_the_registry(hook, kafka):
         url, topic = target.sandbox.registry_url, {"proposal_topic": target.topic}
         passed, message = scram(hook, kafka, url, **topic).test_connection()
         assert passed and "3 partition" in message and "id 16" in message
-        for arguments, extra, words in [
-            ((url, "wrong-password"), topic, "refused the login"),
-            ((url,), {"proposal_topic": "absent"}, "has no topic absent"),
-            ((target.sandbox.url,), topic, "check 'schema_registry_url'"),
-            ((f"127.0.0.1:{free_ports(1)[0]}",), topic, "schema registry: cannot reach"),
-        ]:
-            passed, message = scram(hook, kafka, *arguments, **extra).test_connection()
-            assert not passed and words in message
         assert target.messages() == []
-
-
-def test_testing_names_a_broker_that_is_not_there(hook):
-    address = f"127.0.0.1:{free_ports(1)[0]}"
-    passed, message = hook("metahub_kafka", host=address, extra={"client_timeout_seconds": 0.5}).test_connection()
-    assert not passed and f"Kafka at {address}" in message
 
 
 def test_get_conn_gives_the_emitter(hook, sandbox):

@@ -10,6 +10,7 @@ from airflow_provider_metahub.errors import ConfigError
 _REST_TYPES = ("metahub_rest", "datahub_rest")
 _KAFKA_TYPES = ("metahub_kafka", "datahub_kafka")
 _HTTP_TYPES = ("http", "https")
+_EXAMPLE = "DataHub's metadata server, such as http://datahub-gms, with 8080 as its port"
 _PREFIXED = re.compile(r"extra__(.+?)__(.+)")
 # A URI's query holds only text, so these arrive from it as JSON text.
 _NESTED = ("connection", "extra_headers", "rest_fallback", "retry_status_codes", "topic_routes")
@@ -37,9 +38,9 @@ def rest_options(connection: Any) -> dict[str, Any]:
 def extra_of(connection: Any) -> dict[str, Any]:
     """The extra, without the keys that a form leaves empty."""
     # Airflow's own `extra_dejson` takes broken JSON for an empty extra, and blocks the triggerer's loop.
-    extra = _parse(connection, connection.extra or "{}", "its extra")
+    extra = _parse(connection, connection.extra or "{}", "Extra")
     if not isinstance(extra, dict):
-        raise wrong(connection, "its extra must be a JSON object")
+        raise wrong(connection, "Extra must be a JSON object")
     return {
         key: _parse(connection, value, repr(key)) if key in _NESTED and isinstance(value, str) else value
         for key, value in _own_fields(extra, _type_of(connection)).items()
@@ -72,14 +73,14 @@ def _parse(connection: Any, text: str, name: str) -> Any:
 
 def _server(connection: Any) -> str:
     if not (host := (connection.host or "").strip()):
-        raise wrong(connection, "its host is empty; enter the server, such as http://datahub-gms:8080")
+        raise wrong(connection, f'"Server" (the host) is empty; enter {_EXAMPLE}')
     try:
         url = urlsplit(host if "://" in host else f"//{host}")
         port = url.port
     except ValueError:
-        raise wrong(connection, "its host must be a name or a URL, such as http://datahub-gms:8080") from None
+        raise wrong(connection, f'"Server" (the host) is neither a name nor a URL; enter {_EXAMPLE}') from None
     if port and connection.port and port != int(connection.port):
-        raise wrong(connection, f"its host names port {port} and its port is {connection.port}; keep one")
+        raise wrong(connection, f'"Server" names port {port}, but "Port" is {connection.port}; make them agree')
     address = f"{url.netloc}:{connection.port}" if connection.port and not port else url.netloc
     # Airflow puts a URI's path into `schema`, where its HTTP connections keep the protocol instead.
     schema = (connection.schema or "").strip("/ ")

@@ -62,7 +62,7 @@ def _access(connection: Any, settings: dict[str, Any]) -> dict[str, Any]:
     # The official plugin never reads these two fields, so its connections may hold anything there.
     is_ours = not connection.conn_type.startswith("datahub")
     if is_ours and connection.password and not connection.login:
-        raise wrong(connection, "it has a password but no SASL user")
+        raise wrong(connection, '"SASL password" is filled but "SASL user" is empty; fill both or neither')
     if is_ours and connection.login:
         settings = {"sasl.mechanism": "PLAIN", **settings, "sasl.username": connection.login}
         settings["sasl.password"] = connection.password or ""
@@ -81,8 +81,10 @@ def _registry_login(extra: dict[str, Any]) -> dict[str, str]:
 
 def _bootstrap(connection: Any, nested: dict[str, Any]) -> Any:
     brokers = (connection.host or "").replace(",", " ").split()
-    if bool(brokers) == ("bootstrap" in nested):
-        raise wrong(connection, "name the brokers once, in its host or as 'connection.bootstrap' in its extra")
+    if not brokers and "bootstrap" not in nested:
+        raise wrong(connection, '"Brokers" (the host) is empty; enter their names, such as broker-1,broker-2')
+    if brokers and "bootstrap" in nested:
+        raise wrong(connection, 'both "Brokers" and the key "bootstrap" in Extra name the brokers; keep one')
     port = f":{connection.port}" if connection.port else ""
     addresses = [broker.rpartition("://")[2].rstrip("/") for broker in brokers]
     return nested.get("bootstrap") or ",".join(one if re.search(r":\d+$", one) else one + port for one in addresses)

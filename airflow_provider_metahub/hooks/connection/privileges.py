@@ -32,13 +32,14 @@ class Need(NamedTuple):
 
 WRITE_LINEAGE = "write lineage"
 _EDIT, _LINEAGE = ("EDIT_ENTITY",), ("dataFlow", "dataJob", "dataProcessInstance", "dataset", "tag")
+READS = Need("remove stale lineage", ("GET_ENTITY_PRIVILEGE", "VIEW_ENTITY_PAGE", "DELETE_ENTITY", *_EDIT), _LINEAGE)
 _OPERATIONS = Need("use circuit breakers", ("VIEW_DATASET_OPERATIONS",), ("dataset",))
 _HISTORY = Need("record ingestion runs", ("MANAGE_INGESTION",))
 _ENTITY_EVENTS = Need("read entity change events", ("GET_PLATFORM_EVENTS", "GET_TOPIC_EVENTS"))
 EVENTS = (_ENTITY_EVENTS, Need("read change log events", ("GET_METADATA_CHANGE_LOG_EVENTS", "GET_TOPIC_EVENTS")))
 _NEEDS = (
     Need(WRITE_LINEAGE, _EDIT, _LINEAGE),
-    Need("remove stale lineage", ("GET_ENTITY_PRIVILEGE", "VIEW_ENTITY_PAGE", "DELETE_ENTITY", *_EDIT), _LINEAGE),
+    READS,
     Need("ingest", _EDIT, ("container", "dataJob", "dataset", "query")),
     _HISTORY,
     Need(_HISTORY.purpose, _EDIT, ("dataHubExecutionRequest",)),

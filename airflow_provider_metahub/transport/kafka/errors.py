@@ -1,6 +1,6 @@
 """librdkafka's errors as ours, for producers and consumers alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,6 +25,12 @@ _FORBIDDEN = (
 )
 _NO_TOPIC = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC, KafkaError.TOPIC_EXCEPTION)
 _OVERSIZED = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
+
+
+class NoTopicError(WrongAddressError):
+    """The brokers answer, and do not have the topic to write to."""
+
+    others: Collection[str] = ()
 
 
 class KafkaErrors:
@@ -69,7 +75,7 @@ class KafkaErrors:
         if self._topic and code == KafkaError.INVALID_RECORD:
             return RejectedError(reason)
         if self._topic and code in _NO_TOPIC:
-            return WrongAddressError(f"{self.name} has no topic {self._topic}; create it, or set 'topic_routes'")
+            return NoTopicError(f"{self.name} has no topic {self._topic}; create it, or set 'topic_routes'")
         if code in _FORBIDDEN:
             wish = f"write to {self._topic}" if self._topic else "read"
             return AuthenticationError(f"{self.name} does not let this user {wish}: {reason}")

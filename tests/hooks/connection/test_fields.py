@@ -62,19 +62,19 @@ def test_an_address_in_any_form(read, fields, server):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({}, "its host is empty"),
-        ({"host": "gms:8080", "port": 9002}, "port 8080 and its port is 9002"),
-        ({"host": "gms:eighty"}, "a name or a URL"),
+        ({}, "Server.* is empty"),
+        ({"host": "gms:8080", "port": 9002}, 'port 8080, but "Port" is 9002'),
+        ({"host": "gms:eighty"}, "neither a name nor a URL"),
         ({"host": "ftp://gms"}, "must be a URL"),
         ({"host": "http://user:hunter22@gms"}, "must hold no credentials"),
         ({"host": "gms", "conn_type": "postgres"}, "its type is 'postgres'"),
         ({"host": "gms", "extra": {"timeout_secs": 3}}, "did you mean 'timeout_sec'"),
         ({"uri": "metahub-rest://gms?extra_headers=hunter22"}, "'extra_headers' is not JSON"),
-        ({"conn_type": "metahub_kafka"}, "name the brokers once"),
-        ({"conn_type": "datahub-kafka", "host": "a", "extra": {"connection": {"bootstrap": "b"}}}, "brokers once"),
+        ({"conn_type": "metahub_kafka"}, "Brokers.* is empty"),
+        ({"conn_type": "datahub-kafka", "host": "a", "extra": {"connection": {"bootstrap": "b"}}}, "keep one"),
         ({"conn_type": "metahub_kafka", "host": "a", "extra": {"connection": [1]}}, "must be a JSON object"),
         ({"conn_type": "metahub_kafka", "host": "a", "extra": {"proposal_topic": "a b"}}, "not a topic name"),
-        ({"conn_type": "metahub_kafka", "host": "a", "password": "hunter22"}, "a password but no SASL user"),
+        ({"conn_type": "metahub_kafka", "host": "a", "password": "hunter22"}, "SASL user. is empty"),
     ],
 )
 def test_a_wrong_connection_is_named_with_its_fault(read, fields, words):

@@ -12,6 +12,7 @@ from airflow_provider_metahub.provider_info.forms import KAFKA_FORM, REST_FORM
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.transport.kafka.target import Target
 
+PORT = "Port (Test needs it)"
 DAG = """
 from airflow.providers.common.compat.sdk import DAG
 from airflow_provider_metahub.operators import EmitOperator
@@ -80,13 +81,13 @@ def test_both_connections_are_made_tested_and_used_and_a_task_links_to_the_catal
         pytest.skip("these steps follow the pages of Airflow 3.3")
     page.goto(f"{airflow.url}/connections?name_pattern=form_")
     with Target(kafka, registry_auth="reader:form-secret-2") as target:
-        rest = {"Server": "127.0.0.1", "Port": str(guarded.port), "Access token": "form-token-1"}
+        rest = {"Server": "127.0.0.1", PORT: str(guarded.port), "Access token": "form-token-1"}
         add_connection(page, REST_FORM, "form_rest", rest, {"timeout_sec": "90"})
         airflow.add_connection(
             "form_wrong", "metahub_rest", host=guarded.url, port=guarded.port, password="wrong-token"
         )
         host, port = kafka.sasl_bootstrap.split(":")
-        brokers = {"Brokers": host, "Port": port, "SASL user": kafka.user, "SASL password": kafka.password}
+        brokers = {"Brokers": host, PORT: port, "SASL user": kafka.user, "SASL password": kafka.password}
         registry = {"schema_registry_user": "reader", "schema_registry_password": "form-secret-2"}
         registry |= {"schema_registry_url": target.sandbox.registry_url, "proposal_topic": target.topic}
         security = {"Security protocol": "SASL_PLAINTEXT", "SASL mechanism": "SCRAM-SHA-512"}
@@ -95,7 +96,7 @@ def test_both_connections_are_made_tested_and_used_and_a_task_links_to_the_catal
         for conn_id, passes, words in [
             ("form_rest", True, "It accepts the credentials"),
             ("form_kafka", True, "The schema registry has its schema"),
-            ("form_wrong", False, "the token is missing, wrong or expired"),
+            ("form_wrong", False, "Make a token in DataHub"),
         ]:
             answer = press_test(page, conn_id)
             assert answer.get("status") is passes and words in answer["message"], answer
@@ -111,6 +112,20 @@ def test_both_connections_are_made_tested_and_used_and_a_task_links_to_the_catal
     link = page.get_by_role("link", name="Open in catalog")
     expect(link).to_have_attribute("href", f"{airflow.sandbox.url}/tasks/{quote(urn, safe='')}")
     photograph(page, "link")
+
+
+def test_the_form_warns_of_an_empty_port_and_a_failed_test_shows_its_remedy(airflow, page):
+    if airflow.version < (3, 3):
+        pytest.skip("these steps follow the pages of Airflow 3.3")
+    page.goto(f"{airflow.url}/connections?name_pattern=mistaken_")
+    add_connection(page, REST_FORM, "mistaken_port", {"Server": airflow.url, PORT: ""}, {})
+    assert "The host or port to test differs" in press_test(page, "mistaken_port")["detail"]
+
+    own = {"Server": "127.0.0.1", PORT: airflow.url.rpartition(":")[2]}
+    add_connection(page, REST_FORM, "mistaken_address", own, {})
+    press_test(page, "mistaken_address")
+    expect(page.get_by_text('is the address of Airflow, and not of DataHub. Correct "Server"')).to_be_visible()
+    photograph(page, "mistaken")
 
 
 def test_airflow_2_shows_both_forms_and_saves_and_tests_one(airflow2, page, guarded):
