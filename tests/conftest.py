@@ -16,7 +16,13 @@ os.environ.update(
     GCE_METADATA_IP="127.0.0.1:9",
 )
 
-pytest_plugins = ["tests.support.airflow", "tests.support.browser", "tests.support.catalog", "tests.support.services"]
+pytest_plugins = [
+    "tests.support.airflow",
+    "tests.support.browser",
+    "tests.support.catalog",
+    "tests.support.services",
+    "tests.support.task_log",
+]
 
 SERVICE_FIXTURES = {"kafka", "kafka_catalog", "postgres", "mariadb", "airflow", "airflow2", "browser"}
 

@@ -7,6 +7,7 @@ from typing import Any
 from airflow.providers.common.compat.sdk import AirflowException, BaseOperator
 
 SILENCE_KEY = "datahub_silence_circuit_breakers"
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 
 
 class CheckTask(BaseOperator):
@@ -42,6 +43,15 @@ class CheckTask(BaseOperator):
         options = {name: getattr(self, name) for name in self.check_fields}
         return CHECKS[self.check_kind].parse(options, f"task {self.task_id!r}")
 
+    def _log_verdict(self, verdict: str, check: Any) -> None:
+        from airflow_provider_metahub.plugin.link import with_links
+
+        links = with_links(check.urn, self._conn_id) or " No dataset was named."
+        self.log.info("%s: each dataset must have %s.%s", verdict, self._condition(check), links)
+
+    def _condition(self, check: Any) -> str:
+        raise NotImplementedError
+
     def _is_silenced(self, context: Any) -> bool:
         silenced = str((context["dag_run"].conf or {}).get(SILENCE_KEY, False)).lower() != "false"
         if silenced:
@@ -57,6 +67,11 @@ class AssertionTask(CheckTask):
     def __init__(self, *, check_last_assertion_time: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.check_last_assertion_time = check_last_assertion_time
+
+    def _condition(self, check: Any) -> str:
+        period = _period(check.time_delta)
+        since = f"since its last change, or {period} if none is known" if check.check_last_assertion_time else period
+        return f"an assertion that passed and none that failed {since}"
 
 
 class OperationTask(CheckTask):
@@ -77,6 +92,17 @@ class OperationTask(CheckTask):
         self.source_type = source_type
         self.operation_type = operation_type
 
+    def _condition(self, check: Any) -> str:
+        options = {name: getattr(check, name) for name in ("operation_type", "source_type", "partition")}
+        asked = ", ".join(f"{name} {value}" for name, value in options.items() if value)
+        return f"an operation{asked and f' with {asked}'} {_period(check.time_delta)}"
+
+
+def _period(length: timedelta) -> str:
+    seconds = length.total_seconds()
+    size, unit = next((each for each in _UNITS if seconds % each[0] == 0), (1, "second"))
+    return f"in the last {unit}" if seconds == size else f"in the last {seconds / size:g} {unit}s"
+
 
 class _CheckOperator(CheckTask):
     def execute(self, context: Any) -> bool:
@@ -86,8 +112,10 @@ class _CheckOperator(CheckTask):
             return True
         check = self._check()
         with require_client(read_connection(find_connection(self._conn_id)), self._conn_id) as client:
-            if obstacles := check.obstacles(client, final=True):
-                raise AirflowException("; ".join(obstacles))
+            obstacles = check.obstacles(client, final=True)
+        self._log_verdict("The check failed" if obstacles else "The check passed", check)
+        if obstacles:
+            raise AirflowException("; ".join(obstacles))
         return True
 
 

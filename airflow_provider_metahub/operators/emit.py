@@ -1,10 +1,12 @@
 """Sends records that a DAG builds itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from airflow.providers.common.compat.sdk import BaseOperator
 
+from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.hooks import MetahubHook
 
 
@@ -30,8 +32,26 @@ class EmitOperator(BaseOperator):
 
     def execute(self, context: Any) -> int:
         items = self.items if isinstance(self.items, Sequence) and not isinstance(self.items, str) else [self.items]
-        MetahubHook(self.conn_id).emit(items)
-        return len(items)
+        records = list(items)
+        MetahubHook(self.conn_id).emit(records)
+        self._log_sent(records)
+        return len(records)
+
+    def _log_sent(self, records: list[Any]) -> None:
+        # Imported here because DAG files are parsed far more often than they run.
+        from airflow_provider_metahub.lineage.summary import counted
+        from airflow_provider_metahub.plugin.link import with_links
+
+        links = with_links(_urns(records), self.conn_id)
+        self.log.info("Sent %s to %s.%s", counted(len(records), "record"), self.conn_id, links)
+
+
+def _urns(records: list[Any]) -> Iterator[str]:
+    from airflow_provider_metahub.model.intake import to_proposals
+
+    for record in records:
+        with suppress(InvalidRecordError):
+            yield from (proposal.urn for proposal in to_proposals(record))
 
 
 def _plain(value: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from airflow.providers.common.compat.sdk import BaseOperator
 from airflow_provider_metahub.config.secret_keys import secrets_in
 from airflow_provider_metahub.errors import ConfigError
 from airflow_provider_metahub.operators.recipe_secrets import hide, is_file_name, reveal
+from airflow_provider_metahub.operators.template_errors import naming_the_line
 
 if TYPE_CHECKING:
     from airflow_provider_metahub.ingestion import Pipeline
@@ -76,7 +78,8 @@ class IngestionOperator(BaseOperator):
         recipe = reveal(content)
         # What another task produced for a mapped one is data, and Airflow marks it so as not to be rendered.
         if self._given_recipe_id not in (seen_oids or ()):
-            recipe = base(recipe, context, jinja_env, seen_oids)
+            with naming_the_line("recipe") if isinstance(recipe, str) else nullcontext():
+                recipe = base(recipe, context, jinja_env, seen_oids)
         return hide(self._load(recipe, lambda text: base(text, context, jinja_env)))
 
     def pre_execute(self, context: Any) -> None:
@@ -99,6 +102,9 @@ class IngestionOperator(BaseOperator):
             mask_secret(secret)
         if self.test_source_connection:
             Pipeline.test_source_connection(recipe, resolve_connection=find_connection)
+            self.log.info(
+                "The source %r can be read. This was a test, so nothing was written.", recipe["source"]["type"]
+            )
             return None
         self._pipeline = pipeline = Pipeline.create(
             recipe,
@@ -115,12 +121,22 @@ class IngestionOperator(BaseOperator):
             pipeline.run()
         finally:
             self.log.info("%s", pipeline.summary())
+        self._log_link(pipeline)
         pipeline.raise_from_status(raise_warnings=self.strict_warnings)
         return pipeline.counts()
 
     def on_kill(self) -> None:
         if self._pipeline:
             self._pipeline.stop(_DRAIN_SECONDS)
+
+    def _log_link(self, pipeline: Pipeline) -> None:
+        from airflow_provider_metahub.plugin.link import catalog_site
+        from airflow_provider_metahub.transport import RestConfig
+
+        config = getattr(pipeline.sink, "config", None)
+        rest = config if isinstance(config, RestConfig) else getattr(config, "rest_fallback", None)
+        if rest and pipeline.counts()["records_written"] and (site := catalog_site(server=rest.server)):
+            self.log.info("Open the catalog: %s", site)
 
     def _connection_sink(self) -> Any:
         from airflow_provider_metahub.hooks import MetahubHook
@@ -132,10 +148,13 @@ class IngestionOperator(BaseOperator):
 
         where = "recipe"
         if isinstance(recipe, str) and is_file_name(recipe):
-            where, recipe = recipe, render(self._read(recipe))
+            where, text = recipe, self._read(recipe)
+            with naming_the_line(where):
+                recipe = render(text)
         return parse_config(recipe, where) if isinstance(recipe, str) else recipe
 
     def _read(self, name: str) -> str:
+        """As text, since a template need not be valid YAML until it is rendered."""
         from airflow_provider_metahub.config.files import MAX_CONFIG_BYTES
 
         dag = self.get_dag()

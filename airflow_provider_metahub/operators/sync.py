@@ -41,11 +41,14 @@ class SyncOperator(BaseOperator):
         from airflow_provider_metahub.lineage.sync.formats import dry_run_text
         from airflow_provider_metahub.lineage.sync.syncing import SyncOptions
         from airflow_provider_metahub.plugin.dag_files.commands import sync_dags
+        from airflow_provider_metahub.plugin.link import catalog_site
 
         results, options = [], SyncOptions(self.prune, self.max_prune_percent, self.is_dry_run)
         for synced in sync_dags(self.conn_id, options, lambda *_: None):
             results.append(synced)
             self.log.info("%s", f"{dry_run_text(synced)}\n{synced}".strip() if self.is_dry_run else synced)
+            if not self.is_dry_run and (site := catalog_site(synced.conn_id)):
+                self.log.info("Open the catalog: %s", site)
         if problems := [problem for synced in results for problem in synced.shown_problems]:
             raise DeliveryError("; ".join(dict.fromkeys(problems)))
         written, pruned = sum(one.written for one in results), sum(len(one.pruned) for one in results)

@@ -150,4 +150,5 @@ def test_the_operator_prunes_and_a_failed_import_stops_it(site, predicted):
     run = Recorded(site.airflow.trigger(site.named("upkeep")).succeed(), site.catalog)
 
     assert run.run.xcom("sync")["pruned"] == 1 and site.catalog.aspect(doomed, "status")["removed"]
+    assert "Open the catalog: http" in run.run.log("sync")
     assert not run.inputs("sync") | run.outputs("sync")

@@ -4,6 +4,7 @@ import json
 import time
 from datetime import timedelta
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 from airflow.providers.common.compat.sdk import AirflowException
@@ -88,6 +89,19 @@ def test_a_soft_deleted_dataset_blocks_at_once(catalog, sound, passes):
     assert [passes(sensor) for sensor in (AssertionSensor, OperationSensor)] == [True, True]
     catalog.write(catalog.dataset(), "status", {"removed": True})
     assert [passes(sensor) for sensor in (AssertionSensor, OperationSensor)] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("task_class", "condition"),
+    [
+        (AssertionSensor, "an assertion that passed and none that failed since its last change"),
+        (OperationCheckOperator, "an operation in the last day"),
+    ],
+)
+def test_a_pass_is_logged_with_a_link(catalog, sound, passes, task_log, task_class, condition):
+    assert passes(task_class)
+    assert f"The check passed: each dataset must have {condition}" in task_log.text
+    assert f"/dataset/{quote(catalog.dataset(), safe='')}" in task_log.text
 
 
 def test_a_readers_token_is_enough(catalog, sound, passes):

@@ -26,6 +26,7 @@ def test_the_example_emits_rendered_records_and_patches(each_airflow):
     assert description(each_airflow.sandbox, report) == f"From {run.run_id}"
     assert each_airflow.sandbox.aspect(report, "globalTags") == {"tags": [{"tag": "urn:li:tag:daily"}]}
     assert run.xcom("describe") == 2
+    assert "Sent 2 records" in run.log("describe") and f"{each_airflow.sandbox.url}/dataset/" in run.log("describe")
 
 
 def test_a_bad_record_fails_the_task_after_the_good_ones_arrived(each_airflow):

@@ -100,6 +100,7 @@ def ran(each_airflow, catalog, tmp_path_factory):
         "dry": {"recipe": {"source": source("dry")}, "dry_run": True},
         "rejected": {"recipe": {"source": source("rejected")}},
         "no_connection": {"recipe": {"source": source("unsent")}, "conn_id": "ingestion_nope"},
+        "misspelt": {"recipe": "source:\n  type: {{ parms.name }}\n"},
         "no_source": {"recipe": {"source": file_source(folder / "nope.json")}, "test_source_connection": True},
     }
     catalog.faults.reject(table("rejected"))
@@ -135,6 +136,7 @@ def test_the_mode_the_report_and_a_dry_run(ran, catalog):
     [
         ("rejected", "refused by policy"),
         ("no_connection", "the connection 'ingestion_nope' is not defined"),
+        ("misspelt", "recipe, line 2: Jinja cannot render this: 'parms' is undefined"),
         ("no_source", "nope.json: No such file or directory"),
     ],
 )

@@ -167,7 +167,7 @@ def test_only_what_was_set_aside_can_be_discarded(backlog):
     assert [entry.name for entry in backlog.open_outbox().all_entries()] == [waiting.name]
 
 
-def test_the_operator_fails_until_the_outbox_is_empty(backlog):
+def test_the_operator_fails_until_the_outbox_is_empty(backlog, task_log):
     from airflow_provider_metahub.operators import DrainOutboxOperator
 
     operator = DrainOutboxOperator(task_id="drain")
@@ -176,6 +176,7 @@ def test_the_operator_fails_until_the_outbox_is_empty(backlog):
     backlog.sandbox.start()
 
     assert operator.execute({}) == {"delivered": 1, "superseded": 0}
+    assert "1 entries delivered" in task_log.text and f"Open the catalog: {backlog.sandbox.url}" in task_log.text
 
 
 def test_a_fork_sends_with_a_thread_of_its_own(configure, monkeypatch, sandbox):

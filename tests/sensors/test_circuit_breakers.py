@@ -43,6 +43,8 @@ def test_the_example_waits_for_the_load_and_then_for_its_tests(each_airflow, cat
 
     assert run.succeed().xcom("tested") is True
     assert "has had no successful assertion since its last change" in run.log("tested")
+    for task_id in ("loaded", "tested"):
+        assert "/dataset/" in run.log(task_id).partition("The check passed")[2]
 
 
 def test_an_unfit_dataset_stops_the_run_unless_the_breakers_are_silenced(each_airflow, catalog):
