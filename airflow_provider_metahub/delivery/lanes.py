@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from airflow_provider_metahub.delivery.sink import Done
+from airflow_provider_metahub.delivery.sink import Done, Outcome
 from airflow_provider_metahub.errors import DeliveryError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.rest import MetahubRestEmitter
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 LINGER_SECONDS = 0.5
 
 Write = tuple[Proposal, Done]
-Send = Callable[[MetahubRestEmitter, list[Proposal]], list[Exception | None]]
+Send = Callable[[MetahubRestEmitter, list[Proposal]], Sequence[Outcome]]
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Lanes:
 
     def _run(self, lane: _Lane) -> None:
         emitter = None
-        outcomes: Sequence[Exception | None]
+        outcomes: Sequence[Outcome]
         while batch := self._take(lane):
             try:
                 emitter = emitter or self._open_emitter()
@@ -145,7 +145,7 @@ class Lanes:
         if emitter:
             emitter.close()
 
-    def _complete(self, batch: list[Write], outcomes: Sequence[Exception | None]) -> None:
+    def _complete(self, batch: list[Write], outcomes: Sequence[Outcome]) -> None:
         for (_, done), outcome in zip(batch, outcomes, strict=True):
             try:
                 done(outcome)

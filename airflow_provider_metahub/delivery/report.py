@@ -11,7 +11,8 @@ MAX_LISTED = 10_000
 class SinkReport:
     """Each failure and warning has a `workunit_id`; a failure also has `urn`, `aspect` and `error`.
 
-    With `queued`, a record counts as written once it is in DataHub's queue, which may yet lose it.
+    With `queued`, a record counts as written once it is in DataHub's queue, which may yet lose it. A record
+    that `skip_unchanged` left out counts as unchanged, and not as written.
     """
 
     total_records_written: int = 0
@@ -22,6 +23,7 @@ class SinkReport:
     warnings: list[dict[str, Any]] = field(default_factory=list)
     failed_records_file: str | None = None
     queued: bool = False
+    total_records_unchanged: int = 0
 
     def add_failure(self, workunit_id: str, urn: str | None, aspect: str | None, error: str) -> None:
         if len(self.failures) < MAX_LISTED:

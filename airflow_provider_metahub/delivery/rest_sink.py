@@ -1,17 +1,18 @@
 """The `datahub-rest` sink."""
 
 import atexit
+from collections.abc import Sequence
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from airflow_provider_metahub.config.base import Choice
 from airflow_provider_metahub.delivery.context import PipelineContext
 from airflow_provider_metahub.delivery.lanes import Lanes, Limits
-from airflow_provider_metahub.delivery.sink import Done, Sink, SinkConfig
+from airflow_provider_metahub.delivery.sink import Done, Outcome, Sink, SinkConfig, Unchanged
 from airflow_provider_metahub.delivery.window import Window
-from airflow_provider_metahub.errors import MetahubError, RejectedError
+from airflow_provider_metahub.errors import MetahubError, RejectedError, ServerFaultError
 from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.transport.deadline import Deadline
 from airflow_provider_metahub.transport.rest import MetahubRestEmitter
@@ -33,6 +34,14 @@ class MetahubRestSinkConfig(RestConfig, SinkConfig):
     max_pending_requests: PositiveInt = 2000
     max_pending_bytes: PositiveInt = 64 * 1024 * 1024
     max_per_batch: Annotated[int, Field(gt=0, le=MAX_BATCH_RECORDS)] = 100
+    skip_unchanged: bool = False
+    refresh_interval_hours: Annotated[float, Field(ge=0)] = 12
+
+    @model_validator(mode="after")
+    def _check_skipping(self) -> Self:
+        if self.skip_unchanged and self.emit_mode is EmitMode.ASYNC:
+            raise ValueError("'skip_unchanged' cannot see what waits in the server's queue; leave 'emit_mode' out")
+        return self
 
 
 class MetahubRestSink(Sink):
@@ -50,6 +59,7 @@ class MetahubRestSink(Sink):
         self.report.queued = config.emit_mode is EmitMode.ASYNC
         self._open_emitter = partial(MetahubRestEmitter.from_config, config)
         self._halt: MetahubError | None = None
+        self._compares = config.skip_unchanged
         # Made now in every mode, so that a bad certificate file or proxy is refused before any record is read.
         self._inline = self._open_emitter()
         self._lanes, self._window = self._make_lanes(), Window(self.config.timeout_sec)
@@ -79,7 +89,30 @@ class MetahubRestSink(Sink):
         super()._leave_parent()
         self._lanes, self._window = self._make_lanes(), Window(self.config.timeout_sec)
 
-    def _send(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> list[Exception | None]:
+    def _send(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> Sequence[Outcome]:
+        if not (self._compares and (skipped := self._unchanged(emitter, proposals))):
+            return self._write(emitter, proposals)
+        others = [one for index, one in enumerate(proposals) if index not in skipped]
+        outcomes = iter(self._write(emitter, others) if others else ())
+        return [Unchanged() if index in skipped else next(outcomes) for index in range(len(proposals))]
+
+    def _unchanged(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> set[int]:
+        """Whatever cannot be compared is sent."""
+        from airflow_provider_metahub.delivery.unchanged import unchanged_among
+
+        seconds, deadline = self.config.refresh_interval_hours * 3600, self._deadline()
+        try:
+            return set() if self._halt else unchanged_among(proposals, emitter._client, seconds, deadline)
+        except (RejectedError, ServerFaultError) as error:
+            with self._lock:
+                if self._compares and getattr(error, "status", None) in (403, 404, 405):
+                    self._compares = False
+                    self.report.add_warning("skip_unchanged", f"all is sent, as the catalog cannot be read: {error}")
+        except MetahubError as error:
+            self._give_up(error)
+        return set()
+
+    def _write(self, emitter: MetahubRestEmitter, proposals: list[Proposal]) -> Sequence[Outcome]:
         with self._window.holding(len(proposals)):
             return [self._halt] * len(proposals) if self._halt else self._deliver(emitter, proposals)
 
@@ -87,12 +120,17 @@ class MetahubRestSink(Sink):
         if batched := self.config.mode is RestSinkMode.ASYNC_BATCH:
             with self._lock:
                 self.report.async_batches_prepared += 1
-        deadline = Deadline(self.config.retry_deadline_sec, within=self._lifetime)
-        failures = emitter.deliver(proposals, deadline, batched)
-        with self._lock:
-            fatal = next((error for _, error in failures if not isinstance(error, RejectedError)), None)
-            if fatal and not self._halt:
-                self._halt = fatal
-                self.stop(0)
+        if not (failures := emitter.deliver(proposals, self._deadline(), batched)):
+            return [None] * len(proposals)
+        if fatal := next((error for _, error in failures if not isinstance(error, RejectedError)), None):
+            self._give_up(fatal)
         errors = {id(one): error if isinstance(error, RejectedError) else self._halt for one, error in failures}
         return [errors.get(id(proposal)) for proposal in proposals]
+
+    def _deadline(self) -> Deadline:
+        return Deadline(self.config.retry_deadline_sec, within=self._lifetime)
+
+    def _give_up(self, error: MetahubError) -> None:
+        with self._lock:
+            self._halt = self._halt or error
+            self.stop(0)

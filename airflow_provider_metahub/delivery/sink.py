@@ -23,7 +23,14 @@ from airflow_provider_metahub.transport.deadline import Deadline
 
 log = logging.getLogger(__name__)
 
-Done = Callable[[Exception | None], None]
+
+class Unchanged:
+    """The outcome of a proposal that was not sent, since the catalog has the same."""
+
+
+# None stands for a proposal that was written.
+Outcome = Exception | Unchanged | None
+Done = Callable[[Outcome], None]
 
 
 class SinkConfig(Config):
@@ -132,18 +139,20 @@ class Sink(Closing, ABC):
                     abandoned(error if isinstance(error, Exception) else DeliveryError("the run was interrupted"))
                 raise
 
-    def _finish(self, proposal: Proposal, error: Exception | None) -> None:
+    def _finish(self, proposal: Proposal, outcome: Outcome) -> None:
         with self._lock:
-            if error:
-                self._save(None, error, proposal)
-            self._count(error)
+            if isinstance(outcome, Exception):
+                self._save(None, outcome, proposal)
+            self._count(outcome)
 
-    def _count(self, error: Exception | None) -> None:
+    def _count(self, outcome: Outcome) -> None:
         self.report.pending_requests -= 1
-        if error:
-            self.report.total_records_failed += 1
-        else:
+        if outcome is None:
             self.report.total_records_written += 1
+        elif isinstance(outcome, Unchanged):
+            self.report.total_records_unchanged += 1
+        else:
+            self.report.total_records_failed += 1
 
     def _save(self, workunit_id: str | None, error: Exception, proposal: Proposal | None) -> None:
         reason = redact(str(error))
@@ -184,17 +193,19 @@ class _Record:
         self._callback = callback
         self._workunit_id = (envelope.metadata or {}).get("workunit_id")
         self._error: Exception | None = None
+        self._has_written = False
         self.unfinished = 1
 
-    def done(self, proposal: Proposal | None, error: Exception | None) -> None:
+    def done(self, proposal: Proposal | None, outcome: Outcome) -> None:
         with self._sink._lock:
-            if error:
-                self._error = self._error or error
-                self._sink._save(self._workunit_id, error, proposal)
+            if isinstance(outcome, Exception):
+                self._error = self._error or outcome
+                self._sink._save(self._workunit_id, outcome, proposal)
+            self._has_written |= outcome is None
             self.unfinished -= 1
             if self.unfinished:
                 return
-            self._sink._count(self._error)
+            self._sink._count(self._error or (None if self._has_written else outcome))
         try:
             if self._error:
                 self._callback.on_failure(self._envelope, self._error, {})

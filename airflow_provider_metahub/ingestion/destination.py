@@ -52,7 +52,7 @@ class Destination:
 
 
 def choose_destination(
-    sink: Plugin | None, default: Callable[[], SinkConfig] | None, mode: str | None = None
+    sink: Plugin | None, default: Callable[[], SinkConfig] | None, mode: str | None = None, skip_unchanged: bool = False
 ) -> Destination | None:
     """The recipe's sink, or else the default one, which also completes a REST sink that names no server."""
     if sink is None or (sink.type in _REST and not sink.config.get("server")):
@@ -63,6 +63,9 @@ def choose_destination(
     if not (isinstance(sink_class, type) and issubclass(sink_class, Sink)):
         raise ConfigError(f"the sink type {sink.type!r} is not a sink of this package")
     options = sink.config | ({"mode": mode} if mode and sink.type in _REST else {})
+    if skip_unchanged and sink.type not in _REST:
+        raise ConfigError(f"skip_unchanged needs a REST sink, and this run's is {sink.type}")
+    options |= {"skip_unchanged": True} if skip_unchanged else {}
     return Destination(sink.type, sink_class, sink_class.config_class.parse(options, "sink.config"))
 
 

@@ -44,6 +44,7 @@ class Pipeline:
     :param report_to: A file to write the report to, as JSON.
     :param history: Whether the run appears in DataHub's ingestion history.
     :param sink_mode: Overrides the `mode` of a REST sink.
+    :param skip_unchanged: Turns on that option of a REST sink, which sends only what the catalog lacks.
     :param default_sink: Gives the sink's configuration if the recipe names no server.
     :param resolve_connection: Gives the Airflow connection for a source's `conn_id`.
     """
@@ -58,6 +59,7 @@ class Pipeline:
         report_to: str | None = None,
         history: bool = True,
         sink_mode: str | None = None,
+        skip_unchanged: bool = False,
         default_sink: Callable[[], SinkConfig] | None = None,
         resolve_connection: Callable[[str], Any] | None = None,
     ) -> None:
@@ -67,7 +69,7 @@ class Pipeline:
         run_id = checked.run_id or new_run_id(checked.source.type)
         self.ctx = PipelineContext(run_id, checked.pipeline_name, dry_run, preview_mode, None, resolve_connection)
         self.source = create_source(checked, self.ctx)
-        destination = choose_destination(checked.sink, default_sink, sink_mode)
+        destination = choose_destination(checked.sink, default_sink, sink_mode, skip_unchanged)
         if not (destination or dry_run):
             raise ConfigError("the recipe has no sink; add one, name an Airflow connection, or set DATAHUB_GMS_URL")
         self.ctx.client = _open_client(checked, destination.rest if destination else None)
@@ -141,6 +143,7 @@ class Pipeline:
         return {
             "records_read": source.events_produced,
             "records_written": sink.total_records_written,
+            **({"records_unchanged": sink.total_records_unchanged} if sink.total_records_unchanged else {}),
             "records_failed": sink.total_records_failed,
             "stale_entities": source.counts["stale_entities"],
             "failures": len(source.failures) + sink.total_records_failed,

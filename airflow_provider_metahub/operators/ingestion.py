@@ -29,6 +29,7 @@ class IngestionOperator(BaseOperator):
         the DAG file and on its `template_searchpath`. Templated, a file's content too.
     :param conn_id: The connection to write to, if the recipe names no server. Templated.
     :param sink_mode: `SYNC`, `ASYNC` or `ASYNC_BATCH`. Overrides the mode of a REST sink.
+    :param skip_unchanged: Send only the aspects that differ from what the catalog stores. Needs a REST sink.
     :param dry_run: Read, transform and check, but write nothing.
     :param preview: Stop after this many records, and keep no state.
     :param test_source_connection: Only check that the source can be read.
@@ -46,6 +47,7 @@ class IngestionOperator(BaseOperator):
         recipe: Mapping[str, Any] | str | os.PathLike[str],
         conn_id: str = "metahub_default",
         sink_mode: str | None = None,
+        skip_unchanged: bool = False,
         dry_run: bool = False,
         preview: int | None = None,
         test_source_connection: bool = False,
@@ -58,6 +60,7 @@ class IngestionOperator(BaseOperator):
         self.recipe = hide(os.fspath(recipe) if isinstance(recipe, os.PathLike) else recipe)
         self.conn_id = conn_id
         self.sink_mode = sink_mode
+        self.skip_unchanged = skip_unchanged
         # BaseOperator has a method called dry_run.
         self.is_dry_run = dry_run
         self.preview = preview
@@ -114,6 +117,7 @@ class IngestionOperator(BaseOperator):
             report_to=self.report_to,
             history=self.history,
             sink_mode=self.sink_mode,
+            skip_unchanged=self.skip_unchanged,
             default_sink=self._connection_sink,
             resolve_connection=find_connection,
         )

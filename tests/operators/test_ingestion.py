@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from airflow_provider_metahub.ingestion import Pipeline
 from airflow_provider_metahub.sandbox import Sandbox
 from tests.ingestion.official import awkward, glossary, is_running, runtime
 from tests.ingestion.recipes import file_source, rest_sink, succeed, tables
@@ -97,6 +98,7 @@ def ran(each_airflow, catalog, tmp_path_factory):
             "sink_mode": "async",
             "report_to": f"{folder}/{{{{ params.name }}}}",
         },
+        "unchanged": {"recipe": {"source": source("unchanged")}, "skip_unchanged": True},
         "dry": {"recipe": {"source": source("dry")}, "dry_run": True},
         "rejected": {"recipe": {"source": source("rejected")}},
         "no_connection": {"recipe": {"source": source("unsent")}, "conn_id": "ingestion_nope"},
@@ -104,6 +106,7 @@ def ran(each_airflow, catalog, tmp_path_factory):
         "no_source": {"recipe": {"source": file_source(folder / "nope.json")}, "test_source_connection": True},
     }
     catalog.faults.reject(table("rejected"))
+    Pipeline.create({"source": source("unchanged"), "sink": rest_sink(catalog, token=TOKEN)}).run()
     run = start(each_airflow, "ingestion_cases", tasks, made={"source": source("made {{ as it is }}")})
     run.wait()
     return SimpleNamespace(run=run, folder=folder)
@@ -124,6 +127,11 @@ def test_every_form_of_recipe_runs_and_returns_its_counts(ran, catalog, task_id,
     assert description(catalog, table(name)) == f"About {name}"
     counts = {"records_read": 1, "records_written": 1, "records_failed": 0, "stale_entities": 0}
     assert ran.run.xcom(task_id) == counts | {"failures": 0, "warnings": 0}
+
+
+def test_what_the_catalog_has_is_counted_and_not_sent(ran):
+    counts = ran.run.xcom("unchanged")
+    assert (counts["records_read"], counts["records_written"], counts["records_unchanged"]) == (1, 0, 1)
 
 
 def test_the_mode_the_report_and_a_dry_run(ran, catalog):

@@ -25,6 +25,8 @@ def outcome(report: Mapping[str, Any]) -> str:
     counts = report["counts"]
     is_queued = report["sink"]["report"].get("queued")
     done = f"{counts['records_written']} {'queued' if is_queued else 'written'}"
+    if unchanged := counts.get("records_unchanged"):
+        done += f", {unchanged} unchanged"
     done = "nothing written (dry run)" if report["dry_run"] else done
     text = (
         f"Run {report['run_id']} {_ENDINGS.get(report['status'], 'has not finished')}: "
