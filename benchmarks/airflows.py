@@ -62,8 +62,9 @@ def shop_database() -> Database:
 class Installation:
     """DataHub's plugins write to a sandbox, and OpenLineage to a receiver."""
 
-    def __init__(self, tool: str, home: Path, shop: Database, dag_ids: Iterable[str]) -> None:
+    def __init__(self, tool: str, home: Path, shop: Database, dag_ids: Iterable[str], *, in_pods: bool = False) -> None:
         python, self._plugin, settings = TOOLS[tool]
+        settings = settings | ({"core.executor": "pod_executor.PodExecutor"} if in_pods else {})
         self._log = home / "costs.jsonl"
         probe = {"PYTHONPATH": str(Path(__file__).with_name("probe")), "BENCHMARK_LOG": str(self._log)}
         with ExitStack() as stack:

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 # How long a lane waits for its batch to fill while nobody is waiting for it.
 LINGER_SECONDS = 0.5
+_REFILL_SHARE = 0.9
 
 Write = tuple[Proposal, Done]
 Send = Callable[[MetahubRestEmitter, list[Proposal]], Sequence[Outcome]]
@@ -155,4 +156,6 @@ class Lanes:
             self._sending -= 1
             self.pending_records -= len(batch)
             self.pending_bytes -= sum(size_of(proposal) for proposal, _ in batch)
-            self._finished.notify_all()
+            # Woken for each record, a blocked writer would cost as much as the request.
+            if len(batch) > 1 or self.pending_records <= self._limits.pending_records * _REFILL_SHARE:
+                self._finished.notify_all()

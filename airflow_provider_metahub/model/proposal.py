@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import msgspec
@@ -68,7 +69,7 @@ class Proposal(msgspec.Struct, frozen=True, gc=False):
             headers = _check_headers(headers) if headers else None
             if headers and change_type == "PATCH":
                 _check_conditions(parse_json(checked or b""), headers)
-            is_known = is_known and first_release(entity_type, aspect_name) == OLDEST and not is_doubtful(urn)
+            is_known = is_known and not is_doubtful(urn)
             return cls(urn, entity_type, aspect_name, change_type, checked, metadata, headers, is_known)
         except InvalidRecordError as error:
             message = f"{aspect_name or 'a record'!s:.100} of {urn!s:.600}: {error}"
@@ -129,9 +130,7 @@ class _GenericPatch(msgspec.Struct):
 def _check_value(entity_type: str, aspect_name: str, change_type: str, value: Any) -> tuple[bytes | None, bool]:
     if change_type not in CHANGE_TYPES:
         raise InvalidRecordError(f"changeType must be one of {', '.join(CHANGE_TYPES)}")
-    is_known = entity_type in ENTITY_ASPECTS and aspect_name in ASPECT_TYPES
-    if is_known and aspect_name not in ENTITY_ASPECTS[entity_type]:
-        raise InvalidRecordError(f"a {entity_type} has no aspect {aspect_name}")
+    is_known = _is_known_to_all_servers(entity_type, aspect_name)
     if change_type == "DELETE":
         return None, is_known
     if value is None:
@@ -141,6 +140,14 @@ def _check_value(entity_type: str, aspect_name: str, change_type: str, value: An
     text = value if isinstance(value, Json) else to_json(value)
     checked, is_covered = _check_patch(parse_json(text)) if change_type == "PATCH" else check_aspect(aspect_name, text)
     return checked, is_known and is_covered
+
+
+@lru_cache(maxsize=256)
+def _is_known_to_all_servers(entity_type: str, aspect_name: str) -> bool:
+    is_known = entity_type in ENTITY_ASPECTS and aspect_name in ASPECT_TYPES
+    if is_known and aspect_name not in ENTITY_ASPECTS[entity_type]:
+        raise InvalidRecordError(f"a {entity_type} has no aspect {aspect_name}")
+    return is_known and first_release(entity_type, aspect_name) == OLDEST
 
 
 def _check_patch(patch: Any) -> tuple[bytes, bool]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import msgspec
 import urllib3
@@ -79,14 +79,15 @@ class HttpSession(Closing):
 
     def __init__(self, config: HttpConfig) -> None:
         self.config = config
-        self._headers = urllib3.HTTPHeaderDict(_HEADERS)
-        self._headers.update(config.headers())
+        self._headers = _overlaid(_HEADERS, config.headers())
         self._was_right = False
         self._pool: urllib3.PoolManager | None = None
+        self._direct: tuple[urllib3.HTTPConnectionPool, str] | None = None
         self._open()
         on_fork(self._leave_parent)
 
     def close(self) -> None:
+        self._direct = None
         if self._pool:
             self._pool.clear()
 
@@ -108,13 +109,10 @@ class HttpSession(Closing):
         A gateway may answer 200 in the server's place, so a caller that relies on the reply says what to `expect`.
         """
         deadline = deadline or Deadline(self.config.retry_deadline_sec)
-        url = self.config.server + path + (f"?{urlencode(params, doseq=True)}" if params else "")
+        target = path + (f"?{urlencode(params, doseq=True)}" if params else "")
         content = body if json is None else msgspec.json.encode(json)
-        all_headers = self._headers
-        if headers:
-            all_headers = all_headers.copy()
-            all_headers.update(headers)
-        attempt = partial(self._attempt, method, url, content, all_headers, deadline)
+        all_headers = _overlaid(self._headers, headers) if headers else self._headers
+        attempt = partial(self._attempt, method, target, content, all_headers, deadline)
         return self.backoff(deadline, max_timeouts).call(
             lambda: self._decoded(attempt(), expect) if expect else attempt()
         )
@@ -128,12 +126,20 @@ class HttpSession(Closing):
         pool.pool_classes_by_scheme = TIMED_POOLS
         return pool
 
+    def _route(self) -> tuple[urllib3.PoolManager | urllib3.HTTPConnectionPool, str]:
+        """What takes a request, and what comes before its path. Finding the host's pool is a tenth of a request."""
+        pool, server = self._pool or self._open(), self.config.server
+        if pool.proxy:
+            return pool, server
+        self._direct = self._direct or (pool.connection_from_url(server), urlsplit(server).path)
+        return self._direct
+
     def _leave_parent(self) -> None:
         abandon(self._pool)
-        self._pool = None
+        self._pool = self._direct = None
 
     def _attempt(
-        self, method: str, url: str, body: bytes | None, headers: Mapping[str, str], deadline: Deadline
+        self, method: str, target: str, body: bytes | None, headers: Mapping[str, str], deadline: Deadline
     ) -> Response:
         limit = Deadline(self.config.timeout_sec, within=deadline)
         if not (seconds := limit.remaining):
@@ -141,9 +147,8 @@ class HttpSession(Closing):
         attempt_deadline.set(limit)
         timeout = urllib3.Timeout(connect=min(seconds, self.config.connect_timeout_sec), read=seconds)
         try:
-            reply = (self._pool or self._open()).urlopen(
-                method, url, redirect=False, body=body, headers=headers, timeout=timeout
-            )
+            pool, prefix = self._route()
+            reply = pool.urlopen(method, prefix + target, redirect=False, body=body, headers=headers, timeout=timeout)
         except urllib3.exceptions.HTTPError as error:
             raise self._unreachable(error) from None
         response = Response(reply.status, reply.headers, reply.data)
@@ -195,6 +200,13 @@ class HttpSession(Closing):
         if status < 400:
             return WrongAddressError(f"{self._name} redirects ({status}); configure the final address")
         return RejectedError(message, status)
+
+
+def _overlaid(headers: Mapping[str, str], others: Mapping[str, str]) -> dict[str, str]:
+    """Names are compared in any case."""
+    merged = urllib3.HTTPHeaderDict(headers)
+    merged.update(others)
+    return dict(merged.items())
 
 
 def cause_of(error: urllib3.exceptions.HTTPError) -> BaseException:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import urllib3
 
@@ -26,10 +25,13 @@ def open_pool(config: HttpConfig) -> urllib3.PoolManager:
 
 def _environment_proxy(server: str) -> str | None:
     """By the rules of `requests`, as in the official client. Those miss an IP address with a port in `no_proxy`."""
-    proxies = getproxies_environment()
-    if proxies.keys().isdisjoint(("http", "https", "all")) or proxy_bypass_environment(urlsplit(server).netloc):
+    # Most processes have no proxy, and need not pay for these imports.
+    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
         return None
-    # Most processes have no proxy, and need not pay for this import.
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    if proxy_bypass_environment(urlsplit(server).netloc):
+        return None
     from requests.utils import get_environ_proxies, select_proxy
 
     return select_proxy(server, get_environ_proxies(server))

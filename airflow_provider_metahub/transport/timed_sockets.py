@@ -21,7 +21,9 @@ attempt_deadline: ContextVar[Deadline] = ContextVar("attempt_deadline")
 
 def _before(deadline: Deadline, sock: socket.socket, move: Callable[[Any], int], buffer: Any) -> int:
     while remaining := deadline.remaining:
-        sock.settimeout(min(remaining, POLL_SECONDS))
+        # Setting a timeout is a system call, in which another thread takes over.
+        if (seconds := min(remaining, POLL_SECONDS)) != sock.gettimeout():
+            sock.settimeout(seconds)
         try:
             return move(buffer)
         except TimeoutError:
@@ -55,8 +57,27 @@ class _Response(http.client.HTTPResponse):
 
 class _Connection(HTTPConnection):
     response_class = _Response
+    _unsent: list[bytes] | None = None
+
+    def request(self, *arguments: Any, **options: Any) -> None:
+        """The head and the body leave in one write."""
+        if self.sock:
+            self.timeout = POLL_SECONDS
+        parts = self._unsent = []
+        try:
+            super().request(*arguments, **options)
+        finally:
+            self._unsent = None
+        self.send(b"".join(parts))
+
+    def getresponse(self) -> Any:
+        self.timeout = POLL_SECONDS
+        return super().getresponse()
 
     def send(self, data: Any) -> None:
+        if self._unsent is not None:
+            self._unsent.append(data)
+            return
         if self.sock is None:
             self.connect()
         sock: Any = self.sock
