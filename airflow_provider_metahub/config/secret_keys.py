@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
@@ -48,6 +47,8 @@ def _secrets(data: Any, is_secret: bool) -> Iterator[str]:
 
 
 def _is_secret_key(key: str) -> bool:
+    from difflib import get_close_matches
+
     return bool(_SECRET_KEY.search(key) or get_close_matches(key.lower().rpartition("_")[2], _OFTEN_MISSPELT, 1, 0.8))
 
 

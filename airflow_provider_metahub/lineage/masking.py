@@ -34,24 +34,21 @@ _WEBHOOK = re.compile(
     r"(hooks\.slack\.com/\w++/|discord(?:app)?\.com/api/webhooks/|\.office\.com/webhook\w*+/)[\w/@-]++"
 )
 _PARAMETER = re.compile(r"([?&;#])(?:amp;)?([\w.%\[\]-]++)=(\{[^{}]*+\}|(?:(?!\?[\w.-]++=|#\w++=)[^&;])*+)")
-_SECRET_PARAMETER = re.compile(rf"(?ix) {_NAME} [\d\]]*+ $ | ^ (?: key | x-(?:amz|goog)-.* | googleaccessid ) $")
+# Those with `_NAME` in them take milliseconds to compile, and most tasks need none, so `re` compiles them on first use.
+_SECRET_PARAMETER = rf"(?ix) {_NAME} [\d\]]*+ $ | ^ (?: key | x-(?:amz|goog)-.* | googleaccessid ) $"
 # Only a long `code` is a key or a grant.
 _MIN_CODE_CHARACTERS = 20
 
 _QUOTED = r"""'(?:[^'\\]|''|\\.)*+'?|"(?:[^"\\]|""|\\.)*+"?|\$(?P<tag>\w*+)\$.*?(?:\$(?P=tag)\$|\Z)"""
 _BEFORE_SQL_VALUE = rf"(?: {_NAME} \w{{0,30}}+ | identified (?:\s++(?:with|via)\s++\w++)? \s++ (?:by|as|using) )"
-_QUOTED_CREDENTIAL = re.compile(
-    rf"""(?isx) ( {_BEFORE_SQL_VALUE} (?: ['"]? \s*+ (?:=>|:=|[=:]) \s*+ | \s++ | (?<=password)(?='\w) )
-    (?:[benru]|u&)? ) ({_QUOTED})"""
-)
-_BARE_CREDENTIAL = re.compile(
-    rf"""(?ix)
+_QUOTED_CREDENTIAL = rf"""(?isx) ( {_BEFORE_SQL_VALUE} (?: ['"]? \s*+ (?:=>|:=|[=:]) \s*+
+    | \s++ | (?<=password)(?='\w) ) (?:[benru]|u&)? ) ({_QUOTED})"""
+_BARE_CREDENTIAL = rf"""(?ix)
     ( authorization (?:\\*+['"])? [ ]*+ [=:] [ ]*+ (?:\\*+['"])? [a-z-]{{1,20}}+ [ ]++
     | \b bearer [ ]++ | identified \s++ by \s++
     | (?: {_NAME} | (?<=[?&])(?:key|code) ) (?: [ ]*+ (?:=>?|:(?!:)) [ ]*+ | %3D ) )
     (?! [benru]?['"] ) (?: \{{[^{{}}]*+\}} | [^\s;&'"]++ )
     | ( {_NAME} \\++['"] [ ]*+ : [ ]*+ \\++['"] ) (?: [^\\] | \\++(?!['"]) )*+"""
-)
 # Comments and quoted names are matched only so that an apostrophe in them opens nothing.
 _LITERAL = re.compile(r"""--[^\n]*+|/\*.*?(?:\*/|\Z)|"[^"]*+"|'((?:\\'(?![\s,);]|\Z)|\\\\|[^']|'')*+)('?)""", re.DOTALL)
 _ESCAPE = re.compile(r"'(')|\\(['\\])")
@@ -78,7 +75,7 @@ def clean_urls(text: str) -> str:
 def mask_credentials(text: str) -> str:
     """Mask what is plainly a credential, whether or not Airflow knows it."""
     text = _WEBHOOK.sub(rf"\1{_MASK}", _ORACLE_LOGIN.sub(rf"\1{_MASK}", _USER_INFO.sub(_masked_login, text)))
-    return _BARE_CREDENTIAL.sub(lambda found: (found[1] or found[2]) + _MASK, _mask_quoted(text))
+    return re.sub(_BARE_CREDENTIAL, lambda found: (found[1] or found[2]) + _MASK, _mask_quoted(text))
 
 
 def mask_literals(sql: str, redact: Callable[[str], str]) -> str:
@@ -108,7 +105,7 @@ def _mask_quoted(text: str) -> str:
         quote = found[2][0] if found["tag"] is None else f"${found['tag']}$"
         return found[1] + quote + _MASK + quote
 
-    return _QUOTED_CREDENTIAL.sub(masked, text)
+    return re.sub(_QUOTED_CREDENTIAL, masked, text)
 
 
 def _is_credential(login: re.Match[str]) -> bool:
@@ -156,7 +153,7 @@ def _without_parameters(url: str) -> str:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if _SECRET_PARAMETER.search(name) or (name == "code" and len(value) >= _MIN_CODE_CHARACTERS):
+    if re.search(_SECRET_PARAMETER, name) or (name == "code" and len(value) >= _MIN_CODE_CHARACTERS):
         return True
     # A value may be a URL or a connection string of its own.
     inner = unquote(unquote(value))

@@ -4,6 +4,7 @@ A dataset is given as a reference: a URN, a URI, a plain asset name or the text 
 milliseconds.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, json, structs
@@ -240,3 +241,7 @@ class Report(_Snapshot, frozen=True, kw_only=True):
         unstored = dict.fromkeys(("parsed", "connect", "copied_to"))
         scripts = tuple(structs.replace(script, **unstored) for script in self.observed.scripts if script.found)
         return json.encode(structs.replace(self, observed=structs.replace(self.observed, scripts=scripts)))
+
+
+# Building the report of a large DAG takes a while, so the scheduler leaves that to a thread.
+Pending = Callable[[], Report]

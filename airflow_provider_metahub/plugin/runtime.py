@@ -23,7 +23,6 @@ from airflow_provider_metahub.hooks.connection.lookup import (
 )
 from airflow_provider_metahub.lineage.sending.catalog_writer import CatalogWriter
 from airflow_provider_metahub.lineage.sending.catalogs import Catalog, Catalogs
-from airflow_provider_metahub.lineage.sending.drain import Drain, Drained
 from airflow_provider_metahub.lineage.sending.outbox import Outbox
 from airflow_provider_metahub.lineage.sending.outbox_stores import Bucket, Folder, Store
 from airflow_provider_metahub.lineage.settings import Settings
@@ -32,6 +31,7 @@ from airflow_provider_metahub.provider_info.options import OFFICIAL_OPTIONS
 from airflow_provider_metahub.transport import EmitMode, RestConfig
 
 if TYPE_CHECKING:
+    from airflow_provider_metahub.lineage.sending.drain import Drain, Drained
     from airflow_provider_metahub.transport.kafka import KafkaEmitterConfig
 
 OFFICIAL_CONN_ID = "datahub_rest_default"
@@ -78,11 +78,13 @@ def open_outbox(settings: Settings) -> Outbox:
     )
 
 
-def begin_drain(settings: Settings, named: set[str] | None = None) -> Drain:
+def begin_drain(settings: Settings, named: set[str] | None = None) -> "Drain":
+    from airflow_provider_metahub.lineage.sending.drain import Drain
+
     return Drain(Catalogs(settings, AirflowRuntime(settings)), named)
 
 
-def drain_outbox(named: set[str] | None = None) -> Drained:
+def drain_outbox(named: set[str] | None = None) -> "Drained":
     """Raises if anything stays or is set aside."""
     drained = begin_drain(read_settings(), named).run()
     if drained.waiting or drained.set_aside:
@@ -105,7 +107,7 @@ class AirflowRuntime:
         address = config.server if isinstance(config, RestConfig) else config.connection.bootstrap
         if not self._in_task and (isinstance(config, RestConfig) or config.rest_fallback):
             config = _synchronous(config, conn_id)
-        return Catalog(address, lambda: CatalogWriter(open_emitter(config), partial(open_client, config)))
+        return Catalog(address, partial(_open_writer, config))
 
     def rest_config(self, conn_id: str) -> RestConfig:
         """For work that has to read the catalog."""
@@ -128,6 +130,12 @@ class AirflowRuntime:
     def count(self, metric: str, number: int) -> None:
         if number:
             Stats.incr(f"metahub.{metric}", count=number)
+
+
+def _open_writer(config: "RestConfig | KafkaEmitterConfig") -> CatalogWriter:
+    """Over REST, reads and writes share a connection."""
+    emitter = open_emitter(config)
+    return CatalogWriter(emitter, lambda: getattr(emitter, "_client", None) or open_client(config))
 
 
 def _synchronous(config: "RestConfig | KafkaEmitterConfig", conn_id: str) -> RestConfig:

@@ -23,6 +23,8 @@ if mode == "on":
     journal.begin().hears_cursors = True
     engines.listen(lambda _: False)
     cursors.watch_hooks(Hook)
+elif mode == "idle":
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "after_cursor_execute", lambda *_: None)
 
 if way == "engine":
     connection = sqlalchemy.create_engine(url.replace("postgresql", "postgresql+psycopg")).connect()

@@ -228,3 +228,14 @@ def test_loading_the_plugin_loads_little_and_registers_only_when_enabled(enabled
     output = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stdout
 
     assert output.splitlines()[-1] == "{0} {0} {0} []".format(int(enabled))
+
+
+@pytest.mark.service
+def test_a_task_imports_nothing_of_the_scheduler_or_of_sql():
+    code = "import sys, airflow_provider_metahub.plugin.recording.dispatch; print(*sys.modules)"
+
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+
+    own = {name.partition(".")[2] for name in loaded if name.startswith("airflow_provider_metahub.")}
+    others = {"sql", "lineage.dbt", "lineage.sync", "transport.kafka", "lineage.sending.background"}
+    assert "lineage.sending.sender" in own and own.isdisjoint({*others, "lineage.sending.drain"})

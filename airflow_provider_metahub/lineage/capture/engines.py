@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 from airflow_provider_metahub.lineage.capture import journal
 from airflow_provider_metahub.lineage.capture.shapes import verb_of
@@ -38,16 +38,16 @@ class _Listener:
         self._is_ignored = is_ignored
         self._journal = journal.current
         self._channels: WeakKeyDictionary[Any, Channel | None] = WeakKeyDictionary()
+        self._latest: tuple[Callable[[], Any], Channel | None] = (lambda: None), None
         self._undoable: dict[Statement, bool] = {}
 
     def executed(self, connection: Any, cursor: Any, sql: str, parameters: Any, context: Any, many: bool) -> None:
         if journal.current is not self._journal or self._journal is None:
             return
         try:
-            try:
-                channel = self._channels[connection.dialect]
-            except KeyError:
-                channel = self._channels[connection.dialect] = self._open(connection.engine, self._journal)
+            dialect, channel = self._latest
+            if dialect() is not connection.dialect:
+                channel = self._channel_of(connection, self._journal)
             if channel is None:
                 return
             # A bulk insert is sent with thousands of parameters, and its context has it with one row.
@@ -70,17 +70,24 @@ class _Listener:
                 statement.runs -= runs
                 statement.rows -= rows
 
-    def _open(self, engine: Any, notes: journal.Journal) -> Channel | None:
-        site = None if self._is_ignored(engine) else _site_of(engine)
-        return notes.statements.channel(site) if site else None
+    def _channel_of(self, connection: Any, notes: journal.Journal) -> Channel | None:
+        if (dialect := connection.dialect) not in self._channels:
+            site = None if self._is_ignored(connection.engine) else _site_of(connection.engine)
+            self._channels[dialect] = notes.statements.channel(site) if site else None
+        channel = self._channels[dialect]
+        self._latest = ref(dialect), channel
+        return channel
 
     def _hold(self, connection: Any, statement: Statement, rows: int) -> None:
         if (is_undoable := self._undoable.get(statement)) is None:
             is_undoable = self._undoable[statement] = _is_undoable(statement)
         if is_undoable:
-            counts = connection.info.setdefault(_PENDING, {}).setdefault(statement, [0, 0])
+            try:
+                counts = connection.info[_PENDING][statement]
+            except KeyError:
+                counts = connection.info.setdefault(_PENDING, {}).setdefault(statement, [0, 0])
             counts[0] += 1
-            counts[1] += max(rows, 0)
+            counts[1] += rows if rows > 0 else 0
         elif statement.text[:6].lower() == "commit":
             self.committed(connection)
 

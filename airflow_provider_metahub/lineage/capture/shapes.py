@@ -9,17 +9,21 @@ _PLAIN_INSERT = re.compile(r"\s*+insert\s[^(']*+(?:\([^()']*+\)\s*+values\s*+|(?
 _ONE = r"(?:\d[\d.]*+(?![\w$])|'[^']*+(?:''[^']*+)*+'|NULL\b|%s|%\(\w++\)s|\?)"
 _VALUES = re.compile(rf"(?<![\w$.#@]){_ONE}(?:, ?{_ONE})*+")
 # Here what looks like a value may name a file or a table.
-_NAMING_VALUE = re.compile(
-    r"\b(?:from|join|into|update)\s+[\w.-]*\?|\bread_|_scan\b|set_config|table_changes|dictget"
-    r"|\b(?:identifier|table|s3|gcs|hdfs|url|file)\s*\(",
-    re.I,
+_NAMING_VALUE = (
+    r"(?i)\b(?:from|join|into|update)\s+[\w.-]*\?|\bread_|_scan\b|set_config|table_changes|dictget"
+    r"|\b(?:identifier|table|s3|gcs|hdfs|url|file)\s*\("
 )
 _QUOTED_NAME = re.compile(r'"[^"]*"|`[^`]*`|\[[^\]]*\]')
-_CATALOG_QUERY = re.compile(
-    r"""\s*(?:pragma|show|describe|desc)\b|\s*select\b.*?\b(?:from|join)[\s("`\[]+(?:\w+["`\]]?\.["`\[]?)?"""
-    r"(?:pg_catalog|information_schema|sqlite_(?:temp_)?(?:master|schema)|pg_(?:class|type|namespace)|sys\.)",
-    re.I | re.S,
+_CATALOG_QUERY = (
+    r"""(?is)\s*(?:pragma|show|describe|desc)\b|\s*select\b.*?\b(?:from|join)[\s("`\[]+(?:\w+["`\]]?\.["`\[]?)?"""
+    r"(?:pg_catalog|information_schema|sqlite_(?:temp_)?(?:master|schema)|pg_(?:class|type|namespace)|sys\.)"
 )
+
+
+class _InsertHead(str):
+    """A plain insert, up to its first value."""
+
+    __slots__ = ()
 
 
 def verb_of(sql: str) -> str | None:
@@ -27,10 +31,16 @@ def verb_of(sql: str) -> str | None:
     return found[1].lower() if (found := _DATA_STATEMENT.match(sql)) else None
 
 
-def shape_of(sql: str) -> str:
-    """The same for statements that differ only in their values, if `can_fold` says so of it."""
-    if (head := _PLAIN_INSERT.match(sql)) and "elect" not in sql and "ELECT" not in sql and ";" not in sql[:-1]:
-        return head[0]
+def shape_of(sql: str, earlier: str = "") -> str:
+    """The same for statements that differ only in their values, if `can_fold` says so of it.
+
+    `earlier` is a shape that this function gave. A loop of plain inserts repeats it, which needs no search.
+    """
+    if "elect" not in sql and "ELECT" not in sql and sql.find(";", 0, -1) < 0:
+        if type(earlier) is _InsertHead and sql.startswith(earlier):
+            return earlier
+        if head := _PLAIN_INSERT.match(sql):
+            return _InsertHead(head[0])
     return without_values(sql)
 
 
@@ -42,12 +52,13 @@ def without_values(sql: str) -> str:
 def can_fold(shape: str) -> bool:
     """Whether all statements of this shape have the same lineage."""
     is_data = all(map(verb_of, filter(str.strip, shape.split(";"))))
-    return is_data and not _NAMING_VALUE.search(shape) and not any("?" in name for name in _QUOTED_NAME.findall(shape))
+    names_by_value = re.search(_NAMING_VALUE, shape)
+    return is_data and not names_by_value and not any("?" in name for name in _QUOTED_NAME.findall(shape))
 
 
 def asks_about_tables(sql: str) -> bool:
     """Libraries do that before they read or write one."""
-    return _CATALOG_QUERY.match(sql) is not None
+    return re.match(_CATALOG_QUERY, sql) is not None
 
 
 def text_of(statement: Any) -> str | None:

@@ -94,11 +94,14 @@ class Channel:
         self._log = log
         self._by_shape: dict[str, Statement] = {}
         self._by_text: dict[str, Statement] = {}
+        self._shape = ""
 
     def add(self, sql: Any, rows: int, source: str) -> Statement | None:
         """Note one that succeeded. This runs for each of a task's statements, so a repeat takes the shortest way."""
         text = sql if type(sql) is str else text_of(sql) or ""
-        statement = self._by_text.get(text) or self._by_shape.get(shape_of(text)) or self._new(text, source)
+        if (statement := self._by_text.get(text)) is None:
+            shape = self._shape = shape_of(text, self._shape)
+            statement = self._by_shape.get(shape) or self._new(text, source)
         # A hook reports what its cursor has already counted.
         if statement is None or (source == "hooks" and statement.source == "cursors"):
             return None

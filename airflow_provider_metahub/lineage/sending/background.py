@@ -14,7 +14,7 @@ from typing import NamedTuple
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.lineage.budget import Budget
 from airflow_provider_metahub.lineage.guards import contained
-from airflow_provider_metahub.lineage.report import Report
+from airflow_provider_metahub.lineage.report import Pending, Report
 from airflow_provider_metahub.lineage.sending import keeping
 from airflow_provider_metahub.lineage.sending.catalogs import Catalogs, Runtime
 from airflow_provider_metahub.lineage.sending.drain import Drain
@@ -23,9 +23,6 @@ from airflow_provider_metahub.lineage.sending.outbox import Entry
 from airflow_provider_metahub.lineage.settings import Settings
 
 log = logging.getLogger(__name__)
-
-# Building the report of a large DAG takes a while, so that is left to a thread too.
-Pending = Callable[[], Report]
 
 MAX_PENDING = 1000
 # Beyond this, reports wait in the outbox alone, so that a slow catalog does not fill the memory.

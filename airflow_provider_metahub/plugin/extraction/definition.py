@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -75,10 +76,7 @@ class _Describer:
             yield from self.parts(inner, depth - 1)
 
     def _contents(self, value: Any) -> Iterator[Any]:
-        if isinstance(value, Mapping):
-            for key in sorted((key for key in value if isinstance(key, str | int)), key=str):
-                yield from (key, value[key])
-        elif isinstance(value, list | tuple):
+        if isinstance(value, list | tuple):
             yield from value
         elif isinstance(value, set | frozenset):
             yield from sorted(repr(item) for item in value if isinstance(item, str | int))
@@ -86,17 +84,27 @@ class _Describer:
             yield from (value.co_code, value.co_consts, value.co_names)
         elif isinstance(value, partial):
             yield from (value.func, value.args, value.keywords)
-        elif isinstance(value, FunctionType | type) and id(value) not in self._seen:
-            self._seen.add(id(value))
-            yield from users_methods(value) if isinstance(value, type) else _of_function(value)
+        elif isinstance(value, FunctionType | type):
+            if id(value) not in self._seen:
+                self._seen.add(id(value))
+                yield from users_methods(value) if isinstance(value, type) else _of_function(value)
+        # Late, since the first test of a type against it asks each of Airflow's hundreds of mappings.
+        elif isinstance(value, Mapping):
+            for key in sorted((key for key in value if isinstance(key, str | int)), key=str):
+                yield from (key, value[key])
         elif type(value).__name__.endswith("ExpandInput"):
             yield value.value
 
 
 @lru_cache(256)
 def users_methods(kind: type) -> list[FunctionType]:
-    members = (member for base in kind.__mro__ for member in vars(base).values())
+    members = (member for base in kind.__mro__ if not _is_installed(base) for member in vars(base).values())
     return [one for member in members if _is_users(one := _unwrapped(member))]
+
+
+def _is_installed(kind: type) -> bool:
+    path = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return kind is object or bool(path and "-packages/" in path)
 
 
 def _of_function(function: FunctionType) -> Iterator[Any]:

@@ -11,8 +11,7 @@ from msgspec import structs
 
 from airflow_provider_metahub._compat.task_runs import Pages, dag_run_of, due_time, word
 from airflow_provider_metahub.lineage.proposals.runs import RESULTS
-from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, Task
-from airflow_provider_metahub.lineage.sending.background import Pending
+from airflow_provider_metahub.lineage.report import Dag, Observed, Pending, Report, Run, Task
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.extractor import as_declared
 from airflow_provider_metahub.plugin.extraction.iolets import declared, inlets_of

@@ -1,18 +1,17 @@
 """Decides, for each of Airflow's events, who reports it and how."""
 
+from __future__ import annotations
+
 import atexit
 import logging
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import conf
 
 from airflow_provider_metahub._compat.task_runs import IS_AIRFLOW_2, is_database_row, word
 from airflow_provider_metahub._forks import on_fork
 from airflow_provider_metahub.lineage.proposals.runs import RESULTS
-from airflow_provider_metahub.lineage.sending.background import BackgroundSender, Pending
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
-from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
-from airflow_provider_metahub.plugin.recording.preload import preload_connections, preload_task_path
 from airflow_provider_metahub.plugin.recording.task_attempt import TaskAttempt
 from airflow_provider_metahub.plugin.runtime import (
     AirflowRuntime,
@@ -20,6 +19,12 @@ from airflow_provider_metahub.plugin.runtime import (
     outbox_folder,
     read_settings,
 )
+
+# A task in a process of its own imports nothing that only the scheduler needs.
+if TYPE_CHECKING:
+    from airflow_provider_metahub.lineage.report import Pending
+    from airflow_provider_metahub.lineage.sending.background import BackgroundSender
+    from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +49,14 @@ class Dispatcher:
             )
 
     def preload(self) -> None:
+        from airflow_provider_metahub.plugin.recording.preload import preload_task_path
+
         preload_task_path(self._settings, with_sql=self._settings.enable_extractors)
 
     def scheduler_started(self) -> None:
+        from airflow_provider_metahub.plugin.recording.open_runs import OpenRuns
+        from airflow_provider_metahub.plugin.recording.preload import preload_connections, preload_task_path
+
         forks_tasks = "LocalExecutor" in conf.get("core", "executor")
         preload_task_path(self._settings, with_sql=forks_tasks and self._settings.enable_extractors)
         preload_connections(self._settings)
@@ -93,6 +103,8 @@ class Dispatcher:
             self._stop_background()
 
     def _start_background(self) -> BackgroundSender:
+        from airflow_provider_metahub.lineage.sending.background import BackgroundSender
+
         if not self._background:
             overlooked = self._open_runs.ended_unseen if self._open_runs else None
             self._background = BackgroundSender(self._settings, AirflowRuntime(self._settings), overlooked)

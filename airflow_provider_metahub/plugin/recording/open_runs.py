@@ -3,7 +3,7 @@
 from typing import Any
 
 from airflow_provider_metahub._compat.task_runs import word
-from airflow_provider_metahub.lineage.sending.background import Pending
+from airflow_provider_metahub.lineage.report import Pending
 from airflow_provider_metahub.plugin.recording.build_reports import ReportBuilder
 
 _IDS_PER_QUERY = 500
