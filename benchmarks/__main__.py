@@ -20,6 +20,7 @@ PARTS = [
     "pipeline",
     "sql",
     "sync",
+    "real_server",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -17,6 +17,7 @@ from benchmarks.measure import ROOT
 from benchmarks.receiver import Receiver
 from scripts.servers import state
 from tests.support.airflow_server import AirflowServer
+from tests.support.catalog import Catalog
 from tests.support.services import Database, DatabaseServer
 
 OURS, OFFICIAL = ROOT / ".venv/bin/python", ROOT / ".envs/official-plugin/bin/python"
@@ -60,11 +61,22 @@ def shop_database() -> Database:
 
 
 class Installation:
-    """DataHub's plugins write to a sandbox, and OpenLineage to a receiver."""
+    """DataHub's plugins write to a sandbox, or to the `real` catalog, and OpenLineage to a receiver."""
 
-    def __init__(self, tool: str, home: Path, shop: Database, dag_ids: Iterable[str], *, in_pods: bool = False) -> None:
+    def __init__(
+        self,
+        tool: str,
+        home: Path,
+        shop: Database,
+        dag_ids: Iterable[str],
+        *,
+        in_pods: bool = False,
+        real: Catalog | None = None,
+    ) -> None:
         python, self._plugin, settings = TOOLS[tool]
         settings = settings | ({"core.executor": "pod_executor.PodExecutor"} if in_pods else {})
+        self._cluster = real.name(tool) if real else "prod"
+        settings |= {"metahub.cluster": self._cluster, "datahub.cluster": self._cluster}
         self._log = home / "costs.jsonl"
         probe = {"PYTHONPATH": str(Path(__file__).with_name("probe")), "BENCHMARK_LOG": str(self._log)}
         with ExitStack() as stack:
@@ -73,8 +85,10 @@ class Installation:
                 settings = settings | {"openlineage.transport": json.dumps({"type": "http", "url": self._receiver.url})}
             server = AirflowServer(python, settings, env=probe | {"DATAHUB_TELEMETRY_ENABLED": "false"}, home=home)
             self._airflow = airflow = stack.enter_context(server)
-            airflow.add_connection("metahub_default", "metahub_rest", host=self._sandbox.url)
-            airflow.add_connection("catalog_rest", "datahub-rest", host=self._sandbox.url)
+            self._catalog = catalog = real or self._sandbox
+            address = {"host": catalog.url, "password": real and real.token}
+            airflow.add_connection("metahub_default", "metahub_rest", **address)
+            airflow.add_connection("catalog_rest", "datahub-rest", **address)
             login = {"login": shop.user, "password": shop.password, "schema": shop.name}
             airflow.add_connection("shop", "postgres", host=shop.host, port=shop.port, **login)
             for dag_id in dag_ids:
@@ -122,7 +136,9 @@ class Installation:
 
     def lineage(self, dag_id: str) -> list[set[str]]:
         """The inputs and the outputs of one task, in either of the two forms that DataHub has."""
-        aspect = self._sandbox.aspect(make_data_job_urn("airflow", dag_id, "t1"), "dataJobInputOutput") or {}
+        aspect = (
+            self._catalog.aspect(make_data_job_urn("airflow", dag_id, "t1", self._cluster), "dataJobInputOutput") or {}
+        )
         return [
             {*aspect.get(f"{side}Datasets", ()), *(e["destinationUrn"] for e in aspect.get(f"{side}DatasetEdges", ()))}
             for side in ("input", "output")
