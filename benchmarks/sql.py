@@ -9,21 +9,24 @@ from statistics import median
 
 from benchmarks import table
 from benchmarks.airflows import OFFICIAL, OURS
+from benchmarks.measure import ROOT
 from tests.sql import test_public_cases as public
 from tests.support.official import confined_environment
 
 ROUNDS = 3
-PARSERS = {"official": OFFICIAL, "openlineage-sql": OFFICIAL, "ours": OURS}
+# The official packages install sqlglot's compiled build, so the last row runs our parser in their environment.
+PARSERS = {"official": OFFICIAL, "openlineage-sql": OFFICIAL, "ours": OURS, "ours, on the official's sqlglot": OFFICIAL}
 
 
 def run(folder: Path) -> None:
     cases = list(public_cases())
     (folder / "cases.json").write_text(json.dumps(cases))
     env = os.environ | confined_environment(folder / "guard")
+    env["PYTHONPATH"] += f"{os.pathsep}{ROOT}"
     runs: dict[str, list[dict]] = {name: [] for name in PARSERS}
     for _ in range(ROUNDS):
         for name, python in PARSERS.items():
-            command = [python, Path(__file__).parent / "probe/parse_sql.py", name, folder / "cases.json"]
+            command = [python, Path(__file__).parent / "probe/parse_sql.py", name.split(",")[0], folder / "cases.json"]
             runs[name].append(json.loads(subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL)))
     columns = "Tables right", "Columns right", "CPU s, parsing", "CPU s, with start-up", "Official's CPU over this"
     table.heading(f"{len(cases)} public scripts. In brackets, those that count for us", "Parser", *columns)
