@@ -9,6 +9,8 @@ from typing import Any
 
 from airflow_provider_metahub.config.printable import one_line
 
+_PACKAGE = "airflow_provider_metahub"
+
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
@@ -34,15 +36,27 @@ def reading_dags(*, hides_progress: bool) -> Iterator[Callable[[str, int, int], 
     from airflow_provider_metahub._compat.processes import read_connections_from_database
 
     read_connections_from_database()
-    if not logging.getLogger("airflow_provider_metahub").isEnabledFor(logging.DEBUG):
+    if not logging.getLogger(_PACKAGE).isEnabledFor(logging.DEBUG):
         # With no database, as in CI, Airflow logs a traceback for each Variable that it does not find.
         os.environ.setdefault("AIRFLOW__LOGGING__LOGGING_LEVEL", "CRITICAL")
-    with _output_to_stderr():
+    with _output_to_stderr(), _own_warnings_kept():
         if hides_progress or not sys.stderr.isatty():
             yield lambda *_: None
         else:
             with progress_bar() as show:
                 yield lambda doing, done, total: show(doing, done / total if total else None)
+
+
+@contextmanager
+def _own_warnings_kept() -> Iterator[None]:
+    """Airflow is about to replace the command's log handler with one that we have just silenced."""
+    own, handlers = logging.getLogger(_PACKAGE), list(logging.root.handlers)
+    before = own.handlers, own.propagate
+    own.handlers, own.propagate = handlers, False
+    try:
+        yield
+    finally:
+        own.handlers, own.propagate = before
 
 
 @contextmanager
@@ -63,8 +77,8 @@ def _output_to_stderr() -> Iterator[None]:
 @contextmanager
 def _log_above_the_bar(terminal: Any) -> Iterator[None]:
     # The bar has replaced sys.stderr with a stream that prints above it, but log handlers hold the old one.
-    handlers = [each for each in logging.root.handlers if isinstance(each, logging.StreamHandler)]
-    handlers = [each for each in handlers if each.stream is terminal]
+    in_use = {*logging.root.handlers, *logging.getLogger(_PACKAGE).handlers}
+    handlers = [each for each in in_use if isinstance(each, logging.StreamHandler) and each.stream is terminal]
     for handler in handlers:
         handler.setStream(sys.stderr)
     try:

@@ -35,14 +35,14 @@ class CatalogLink(BaseOperatorLink):
 
 def with_links(urns: Iterable[str], conn_id: str) -> str:
     """Text to append to a task's log line: the first URNs, one a line, each with its page if that is known."""
-    from airflow_provider_metahub.actions.builtin.notice import _link
-    from airflow_provider_metahub.lineage.summary import one_line
+    from airflow_provider_metahub.config.printable import one_line
+    from airflow_provider_metahub.model.pages import page_of
 
     site, lines = catalog_site(conn_id), dict[str, str]()
     for urn in urns:
         if urn not in lines and len(lines) == _MAX_LINKS:
             return "".join([*lines.values(), "\n  and more"])
-        lines[urn] = f"\n  {one_line(urn)} {(site and _link(site, urn)) or ''}".rstrip()
+        lines[urn] = f"\n  {one_line(urn)} {(site and page_of(site, urn)) or ''}".rstrip()
     return "".join(lines.values())
 
 

@@ -107,10 +107,13 @@ class MetahubEventSensor(DeferrableSensor):
         return found
 
     def _announced(self, found: dict[str, Any]) -> dict[str, Any]:
+        from airflow_provider_metahub.plugin.link import with_links
+
         event, moment = found["event"], datetime.fromtimestamp(found["time_ms"] / 1000, UTC)
         what = " ".join(event[name] for name in _TELLING_FIELDS if event.get(name))
         urn = event.get("entityUrn") or event.get("sourceUrn")
-        self.log.info("Found %r on %r, of %s", what, urn, moment.isoformat(timespec="seconds"))
+        link = with_links([urn] if urn else [], self.conn_id)
+        self.log.info("Found %r of %s.%s", what, moment.isoformat(timespec="seconds"), link)
         return found
 
     def _query(self, context: Any) -> dict[str, Any]:

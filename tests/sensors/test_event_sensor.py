@@ -110,7 +110,8 @@ def test_an_event_is_found_between_pokes_and_while_the_whole_run_is_queued(each_
 
     assert first.succeed().xcom("poke")["event"]["entityUrn"] == table("first")
     assert first.log("poke").count("Looking for") == 1
-    assert f"Found 'TAG ADD urn:li:tag:ready' on '{table('first')}'" in first.log("poke")
+    found = first.log("poke").partition("Found 'TAG ADD urn:li:tag:ready' of ")[2]
+    assert table("first") in found
     assert second.succeed().xcom("poke")["event"]["entityUrn"] == table("second")
 
 

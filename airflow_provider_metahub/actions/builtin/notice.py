@@ -5,7 +5,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
-from urllib.parse import quote
 
 from pydantic import Field
 
@@ -14,6 +13,7 @@ from airflow_provider_metahub.config import Config
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import EntityChangeEvent, Event, MetadataChangeLogEvent
+from airflow_provider_metahub.model.pages import page_of
 from airflow_provider_metahub.model.urns import Urn
 
 SYSTEM_ACTOR = "urn:li:corpuser:__datahub_system"
@@ -21,20 +21,6 @@ SYSTEM_ACTOR = "urn:li:corpuser:__datahub_system"
 MAX_TITLE_CHARS, MAX_FACT_CHARS, MAX_FACTS, MAX_LINK_CHARS = 250, 300, 8, 1200
 
 _VERBS = {"ADD": "added", "REMOVE": "removed", "MODIFY": "changed", "UPSERT": "written", "DELETE": "deleted"}
-# Where DataHub's web app shows each type of entity. The other types have no page, or an empty one.
-_PAGES_BY_NAME = """application chart container dashboard dataProcessInstance dataProduct dataset document domain
-    glossaryNode glossaryTerm metric mlModelGroup query role semanticModel tag"""
-_PAGES = {name: name for name in _PAGES_BY_NAME.split()} | {
-    "businessAttribute": "business-attribute",
-    "corpGroup": "group",
-    "corpuser": "user",
-    "dataFlow": "pipelines",
-    "dataJob": "tasks",
-    "mlFeature": "features",
-    "mlFeatureTable": "featureTables",
-    "mlModel": "mlModels",
-    "mlPrimaryKey": "mlPrimaryKeys",
-}
 _LINE_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
@@ -113,15 +99,8 @@ def _name(text: str) -> str:
 
 
 def _link(base_url: str, text: str) -> str | None:
-    urn = _parse(text)
-    if urn and urn.entity_type == "schemaField":  # A column is shown on its dataset's page.
-        urn = _parse(text := str(urn.parts[0]))
-    if urn is None or urn.entity_type not in _PAGES:
-        return None
-    # The web app decodes its address twice, and so has a word of its own for a percent sign.
-    name = quote(text.replace("%", "{{encoded_percent}}"), safe="")
-    link = f"{base_url.rstrip('/')}/{_PAGES[urn.entity_type]}/{name}"
-    return link if len(link) <= MAX_LINK_CHARS else None
+    link = page_of(base_url, text)
+    return link if link and len(link) <= MAX_LINK_CHARS else None
 
 
 def _line(text: str, limit: int) -> str:

@@ -1,5 +1,8 @@
 """What the DAG files tell of a task that has not run, and what they leave to a run."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.support import wire
@@ -235,3 +238,17 @@ def test_a_database_that_does_not_answer_is_asked_once(team, caplog):
 
     assert "db.public.raw>" in team.edges("d.t2")
     assert caplog.text.count("does not answer") == 1 and "planted" not in caplog.text + output
+
+
+@pytest.mark.service
+@pytest.mark.newest_sandbox
+def test_that_warning_shows_although_the_command_silences_airflow(team, monkeypatch):
+    team.connect("shop", conn_type="postgres", host="127.0.0.1", port=9, schema="db")
+    team.write("d", f"sql('t', {COPY!r})")
+    monkeypatch.delenv("AIRFLOW__LOGGING__LOGGING_LEVEL")
+
+    done = subprocess.run(
+        [sys.executable, "-m", "airflow_provider_metahub.cli", "diff"], capture_output=True, text=True
+    )
+
+    assert (done.returncode, done.stderr.count("does not answer")) == (0, 1), done.stderr
