@@ -246,9 +246,8 @@ def test_that_warning_shows_although_the_command_silences_airflow(team, monkeypa
     team.connect("shop", conn_type="postgres", host="127.0.0.1", port=9, schema="db")
     team.write("d", f"sql('t', {COPY!r})")
     monkeypatch.delenv("AIRFLOW__LOGGING__LOGGING_LEVEL")
+    command = [sys.executable, "-m", "airflow_provider_metahub.cli", "diff"]
 
-    done = subprocess.run(
-        [sys.executable, "-m", "airflow_provider_metahub.cli", "diff"], capture_output=True, text=True
-    )
+    done = subprocess.run(command, capture_output=True, text=True)
 
     assert (done.returncode, done.stderr.count("does not answer")) == (0, 1), done.stderr
