@@ -1,33 +1,13 @@
-"""What the page shows, as JSON: search results, an entity, runs and events."""
+"""What the page shows beside the graph, as JSON: an entity, its aspects, and its runs and events."""
 
-from collections import Counter
 from urllib.parse import unquote
-
-import msgspec
 
 from airflow_provider_metahub.sandbox.events.entity_changes import entity_changes
 from airflow_provider_metahub.sandbox.page.index import Column, Index, plain_path
-from airflow_provider_metahub.sandbox.search import words_of
-from airflow_provider_metahub.sandbox.store import Json, LogEntry, entity_type_of
+from airflow_provider_metahub.sandbox.page.results import checks_of, last_result, newest_runs, run_of
+from airflow_provider_metahub.sandbox.store import Json, LogEntry
 
-MAX_RESULTS = 100
-MAX_ROWS = 30
-MAX_LINKS = 8
-
-
-def search(index: Index, query: str, entity_type: str) -> Json:
-    """Every word must occur in the name, the description or a column's name."""
-    words = words_of(query)
-
-    def matches(urn: str) -> bool:
-        columns = " ".join(index.column_names.get(urn, ())).lower() if words else ""
-        return index.document(urn).has_words([word for word in words if word not in columns])
-
-    found = list(filter(matches, index.listed))
-    counts = Counter(map(entity_type_of, found))
-    found = [urn for urn in found if entity_type in ("", entity_type_of(urn))]
-    found.sort(key=lambda urn: sum(word not in urn.lower() for word in words))
-    return {"total": len(found), "counts": counts, "results": [index.card(urn) for urn in found[:MAX_RESULTS]]}
+FIRST_ROWS = 30
 
 
 def entity(index: Index, urn: str) -> Json:
@@ -42,6 +22,9 @@ def entity(index: Index, urn: str) -> Json:
             "description": document.description,
             "properties": document.properties.get("customProperties") or {},
             "columns": _columns(index, urn),
+            "checks": checks_of(index, urn),
+            "result": last_result(index, urn),
+            "tasks": [index.card(task) | {"result": last_result(index, task)} for task in index.tasks_of(urn)],
             "aspects": sorted([*index.store.aspects(urn), *index.store.series_names(urn)]),
         }
     )
@@ -53,15 +36,16 @@ def aspect(index: Index, urn: str, name: str) -> Json:
     return stored.value if stored else {}
 
 
-def activity(index: Index, urn: str | None) -> Json:
-    """The newest runs and changes of one entity, or of all."""
-    sql = """
-        SELECT urn, min(timestamp), max(timestamp) FROM timeseries WHERE name = 'dataProcessInstanceRunEvent'
-        AND (?1 IS NULL OR urn IN (SELECT value FROM json_each(?1))) GROUP BY urn ORDER BY 2 DESC LIMIT ?2"""
-    wanted = msgspec.json.encode(index.runs.get(urn, ())).decode() if urn else None
+def activity(index: Index, urn: str | None, max_runs: int, max_events: int) -> Json:
+    """The newest runs and changes of one entity, or of all, and how many older ones there are."""
+    runs = newest_runs(index, index.runs.get(urn, set()) if urn else None)
+    events = index.store.log_of(urn, max_events)
+    [(event_count,)] = index.store.rows("SELECT count(*) FROM log WHERE urn = coalesce(?, urn)", urn)
     return {
-        "runs": [_run(index, *row) for row in index.store.rows(sql, wanted, MAX_ROWS)],
-        "events": [_event(index, entry) for _, entry in index.store.log_of(urn, MAX_ROWS)],
+        "runs": [run_of(index, run) for run in runs[:max_runs]],
+        "moreRuns": len(runs[max_runs:]),
+        "events": [_event(index, position, entry) for position, entry in events],
+        "moreEvents": event_count - len(events),
     }
 
 
@@ -75,34 +59,29 @@ def _columns(index: Index, urn: str) -> list[Json]:
     for name in index.column_names.get(urn, []):
         field = fields.get(name, {}) | edits.get(name, {})
         sources = sorted(index.column_links.upstream.get(Column(urn, name), ()))
-        shown = [index.card(source.urn) | {"column": source.name} for source in sources[:MAX_LINKS]]
-        head = {"name": name, "type": field.get("nativeDataType", ""), "description": field.get("description", "")}
-        columns.append(head | {"sources": shown, "moreSources": len(sources) - len(shown)})
+        columns.append(
+            {
+                "name": name,
+                "type": _type_name(field.get("nativeDataType", "")),
+                "description": field.get("description", ""),
+                "sources": [index.card(source.urn) | {"column": source.name} for source in sources],
+            }
+        )
     return columns
 
 
-def _run(index: Index, urn: str, start_ms: int, end_ms: int) -> Json:
-    events = [stored.value for stored in index.store.series(urn, "dataProcessInstanceRunEvent")]
-    last = next((event for event in events if event["timestampMillis"] == end_ms and "result" in event), None)
-    template = index.templates.get(urn)
-    return {
-        "name": index.document(urn).name,
-        "of": index.card(template) if template else None,
-        "start": start_ms,
-        "result": last["result"]["type"] if last else "RUNNING",
-        "duration": last.get("durationMillis", end_ms - start_ms) if last else None,
-        "attempt": max((event.get("attempt", 1) for event in events), default=1),
-    }
+def _type_name(native: str) -> str:
+    """Sources that use SQLAlchemy give its name for "no type" as the type of a column that was declared with none."""
+    return "" if native.lower() in ("null", "nulltype", "nulltype()") else native
 
 
-def _event(index: Index, entry: LogEntry) -> Json:
+def _event(index: Index, position: int, entry: LogEntry) -> Json:
     changes = [
         f"{each.category} {each.operation}".lower().replace("_", " ") + f" {_last_part(each.modifier or '')}".rstrip()
         for each in entity_changes(entry)
     ]
-    summary = ", ".join(changes[:3]) + (f" and {len(changes) - 3} more" if len(changes) > 3 else "")
-    change = summary or entry.change_type.lower()
-    return {"time": entry.time, "entity": index.card(entry.urn), "aspect": entry.name, "change": change}
+    head = {"position": position, "time": entry.time, "entity": index.card(entry.urn), "aspect": entry.name}
+    return head | {"changes": changes or [entry.change_type.lower()]}
 
 
 def _last_part(urn: str) -> str:

@@ -4,10 +4,10 @@ export const TYPES = { dataset: "Dataset", dataFlow: "DAG", dataJob: "Task", das
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) node[name] = value;
     else if (value != null) node.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) if (child || child === 0) node.append(child);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
@@ -16,22 +16,38 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+export const byId = (id) => document.getElementById(id);
+
 export const address = (urn, column) => `#${new URLSearchParams(column ? { urn, column } : { urn })}`;
 
-export const link = (card) => html("a", { href: address(card.urn) }, card.name);
+/** Lets a long name wrap after its dots, slashes and underscores. */
+export const breakable = (name) => name.split(/(?<=[._/])/).map((part, index) => [index > 0 && html("wbr"), part]);
 
-export const count = (number) => number.toLocaleString("en");
+export const link = (card) => html("a", { href: address(card.urn) }, breakable(card.name));
 
-export const caption = (card) => [TYPES[card.type] ?? card.type, card.platform, card.scope].filter(Boolean).join(" · ");
+export const code = (text) => html("code", {}, text);
 
-export function section(title, body, note) {
-  const heading = html("h2", {}, title, note && html("span", { class: "faint" }, note));
-  return html("section", { "aria-label": title }, heading, body);
+export const dotted = (...parts) => parts.filter(Boolean).map((part, index) => [index > 0 && " · ", part]);
+
+export const caption = (card) => dotted(TYPES[card.type] ?? card.type, card.platform, card.scope);
+
+export const button = (onclick, ...label) => html("button", { onclick, type: "button" }, label);
+
+export function result(type, text) {
+  const words = text ?? type?.toLowerCase().replaceAll("_", " ") ?? "not run yet";
+  return html("span", { class: "result", "data-result": type ?? "NONE" }, words);
 }
 
+export function section(title, body, note) {
+  const head = html("div", { class: "bar" }, html("h2", {}, title), note && html("span", { class: "faint" }, note));
+  return html("section", { "aria-label": title, "data-key": title }, head, body);
+}
+
+/** Each row is its key, followed by its cells. */
 export function table(headings, rows, empty) {
   if (!rows.length) return html("p", { class: "empty" }, empty);
   const head = html("thead", {}, html("tr", {}, headings.map((text) => html("th", {}, text))));
-  const body = rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))));
+  const body = rows.map(([key, ...cells]) =>
+    html("tr", { "data-key": key }, cells.map((cell, index) => html("td", { "data-label": headings[index] }, cell))));
   return html("div", { class: "rows" }, html("table", {}, head, html("tbody", {}, body)));
 }

@@ -1,111 +1,122 @@
-// Fetches what the address and the search box ask for, and again whenever the catalog changes.
+// Shows what the address asks for, and again whenever the catalog changes.
 
-import { address, caption, count, html, TYPES } from "./elements.js";
-import { entityView, overview } from "./views.js";
+import { get, latest, setToken } from "./api.js";
+import { byId } from "./elements.js";
+import { Graph } from "./graph/graph.js";
+import { patch } from "./patch.js";
+import { Search } from "./search.js";
+import { badLink, entityView, overview } from "./views.js";
 
 const POLL_MS = 2000;
-const byId = (id) => document.getElementById(id);
-const chosen = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-let chosenType = "";
-let shown = { urn: null, version: null };
+const FIRST_ROWS = 30;
+const MORE_ROWS = 100;
 
-async function get(name, query = {}, signal) {
-  const token = sessionStorage.getItem("token");
-  const url = new URL(`../api/page/${name}?${new URLSearchParams(query)}`, import.meta.url);
-  const reply = await fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
-  byId("login").hidden = reply.status !== 401;
-  if (reply.status === 401) throw new Error(token ? "That is not the sandbox's token." : "");
-  if (!reply.ok) throw new Error((await reply.json()).error);
-  return reply.json();
+let version = null;
+let visit = null;
+
+/** What the reader has done since opening an entity. `column` is the one on show, and undefined before the first. */
+const newVisit = (urn) => ({ urn, runs: FIRST_ROWS, events: FIRST_ROWS, expansions: [], column: undefined, graph: null });
+
+const actions = {
+  expand(kind, urn) {
+    visit.expansions.push([kind, urn]);
+    show();
+  },
+  showOlder(list) {
+    visit[list] += MORE_ROWS;
+    show();
+  },
+  async loadAspect(details) {
+    if (!details.open) return;
+    const value = await get("aspect", { urn: visit.urn, name: details.dataset.key }).catch(report);
+    if (value) patch(details.querySelector("pre"), [new Text(JSON.stringify(value, null, 2))]);
+  },
+};
+
+function report(error) {
+  const message = error?.message ?? "";
+  byId("login").hidden = error?.status !== 401;
+  if (byId("trouble").textContent !== message) byId("trouble").textContent = message;
+  byId("trouble").hidden = !message;
+  // The next poll tries again.
+  if (error) version = null;
 }
 
-function report(message) {
-  Object.assign(byId("trouble"), { textContent: message, hidden: !message });
-}
-
-/** A new call cancels the one before it, so that a slow answer never replaces a newer one. */
-function latest(work) {
-  let controller;
-  return async () => {
-    controller?.abort();
-    controller = new AbortController();
-    try {
-      await work(controller.signal);
-    } catch (error) {
-      if (error.name !== "AbortError") report(error.message);
-    }
-  };
-}
-
-const search = latest(async (signal) => {
-  const found = await get("search", { query: byId("query").value, type: chosenType }, signal);
-  const types = Object.keys(TYPES).filter((type) => found.counts[type] || type === chosenType);
-  byId("types").replaceChildren(...types.map((type) => {
-    const onclick = () => {
-      chosenType = type === chosenType ? "" : type;
-      search();
-    };
-    return html("button", { onclick, "aria-pressed": type === chosenType }, `${TYPES[type]}s ${count(found.counts[type] ?? 0)}`);
-  }));
-  byId("results").replaceChildren(...found.results.map((card) => html("a", { href: address(card.urn) },
-    html("b", {}, card.name), html("span", { class: "faint" }, caption(card)))));
-  const cut = found.total > found.results.length ? `, first ${found.results.length} shown` : "";
-  byId("total").textContent = `${count(found.total)} found${cut}`;
-  markResult();
-});
-
-function markResult() {
-  for (const result of byId("results").children) result.ariaCurrent = result.hash === address(chosen().urn) ? "page" : null;
+async function load({ urn, runs, events, expansions }, column, signal) {
+  const requests = urn ? [["activity", { urn, runs, events }], ["entity", { urn }],
+    ["graph", { urn, column, expand: JSON.stringify(expansions) }]] : [["activity", { runs, events }]];
+  try {
+    const [activity, entity, graph] = await Promise.all(requests.map((request) => get(...request, signal)));
+    const parts = urn ? entityView({ entity, graph, activity, column }, actions) : overview(activity, actions);
+    return { parts, graph, title: entity?.name };
+  } catch (error) {
+    if (error.status === 400) return { parts: badLink(urn), title: "Not a valid link" };
+    // What was on show must not pass for the entity in the address.
+    if (!signal.aborted && visit.column === undefined) byId("view").replaceChildren();
+    throw error;
+  }
 }
 
 const show = latest(async (signal) => {
-  const { urn, column = "" } = chosen();
-  const requests = urn ? [["activity", { urn }], ["entity", { urn }], ["graph", { urn, column }]] : [["activity", {}]];
-  const [activity, entity, graph] = await Promise.all(requests.map((request) => get(...request, signal)));
-  const fetchAspect = (name) => get("aspect", { urn, name });
-  const parts = urn ? entityView({ entity, graph, activity, column, fetchAspect }) : overview(activity);
-  if (urn === shown.urn) redraw(parts);
-  else open(parts);
-  shown.urn = urn;
-  document.title = `${entity ? `${entity.name} · ` : ""}Metahub sandbox`;
-  report("");
-  markResult();
-});
+  const { urn = "", column = "" } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const isFirst = !visit;
+  if (urn !== visit?.urn) visit = newVisit(urn);
+  const { parts, graph, title } = await load(visit, column, signal);
+  const [isOpening, isNewTrace] = [visit.column === undefined, column !== visit.column];
+  visit.column = column;
+  if (isOpening) {
+    byId("view").replaceChildren();
+    search.unfold(!urn);
+  }
+  report(null);
+  patch(byId("view"), parts);
+  document.querySelectorAll(".aspects details").forEach(actions.loadAspect);
+  document.title = [title, "Metahub sandbox"].filter(Boolean).join(" · ");
+  search.mark(urn);
+  if (isOpening) goToTop(!isFirst);
+  drawGraph(graph, isNewTrace);
+}, report);
 
-function open(parts) {
-  byId("view").replaceChildren(...parts);
-  document.querySelector(".focus")?.scrollIntoView({ block: "center", inline: "center" });
-  document.querySelector("main").scrollTop = 0;
+function goToTop(takesFocus) {
+  for (const pane of [document.querySelector("main"), document.documentElement]) pane.scrollTop = 0;
+  if (takesFocus) document.querySelector("h1").focus({ preventScroll: true });
 }
 
-/** Keeps what the reader has scrolled to and unfolded. */
-function redraw(parts) {
-  const panes = () => [...document.querySelectorAll("main, .graph, .rows")];
-  const places = panes().map((pane) => [pane.scrollLeft, pane.scrollTop]);
-  const unfolded = [...document.querySelectorAll("details[open]")].map((details) => details.dataset.aspect);
-  byId("view").replaceChildren(...parts);
-  for (const details of document.querySelectorAll("details")) details.open = unfolded.includes(details.dataset.aspect);
-  panes().forEach((pane, index) => pane.scrollTo(...(places[index] ?? [0, 0])));
+function drawGraph(graph, isNewTrace) {
+  const slot = byId("graph");
+  byId("skip").hidden = !slot;
+  if (!slot) return;
+  const isNew = visit.graph?.element !== slot;
+  if (isNew) visit.graph = new Graph(slot, visit.urn, actions.expand);
+  visit.graph.draw(graph, visit.column);
+  if (isNew || (isNewTrace && visit.column)) visit.graph.frame();
+  if (isNewTrace && visit.column) {
+    slot.closest("section").scrollIntoView({ block: "nearest" });
+    visit.graph.focus();
+  }
 }
 
 async function follow() {
   try {
-    const { version } = await get("version");
-    if (version !== shown.version) await Promise.all([search(), show()]);
-    shown.version = version;
+    const before = version;
+    ({ version } = await get("version"));
+    if (version !== before) await Promise.all([search.refresh(), show()]);
   } catch (error) {
-    shown.version = null;
-    report(error instanceof TypeError ? "The sandbox does not answer." : error.message);
+    report(error);
   }
   setTimeout(follow, POLL_MS);
 }
 
-byId("query").addEventListener("input", search);
+const search = new Search(report);
 byId("login").addEventListener("submit", (event) => {
   event.preventDefault();
-  sessionStorage.setItem("token", event.target.token.value.trim());
-  search();
+  setToken(event.target.token.value);
+  search.refresh();
   show();
+});
+byId("skip").addEventListener("click", () => {
+  byId("graph").scrollIntoView({ block: "nearest" });
+  visit.graph.focus();
 });
 addEventListener("hashchange", show);
 follow();

@@ -1,80 +1,125 @@
-// The two views: an entity, and the catalog's recent activity.
+// The views: an entity, the catalog's recent activity, and a link that leads nowhere.
 
-import { address, caption, count, html, link, section, table } from "./elements.js";
-import { drawGraph } from "./graph.js";
+import { address, breakable, button, caption, code, dotted, html, link, result, section, table, TYPES } from "./elements.js";
+import { count, counted, duration, moment } from "./format.js";
 
-const moment = (ms) => html("time", {}, new Date(ms).toLocaleString("sv"));
-const code = (text) => html("code", {}, text);
+const FIRST_SOURCES = 8;
+const FIRST_CHANGES = 3;
+
+const time = (ms) => ms != null && html("time", {}, moment(ms));
+const title = (text) => html("h1", { tabindex: -1 }, breakable(text));
 const chips = (kind, names) => names.map((name) => html("span", { class: `chip ${kind}`, title: kind }, name));
 
-function duration(ms) {
-  if (ms == null) return "";
-  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${count(Math.round(ms / 60_000))} min`;
+/** Says what is left out, and offers it. */
+const cut = (text, onclick) => html("p", { class: "cut", "data-key": "cut" }, `${text} `, button(onclick, "Show more"));
+
+function folded(items, first) {
+  const rest = items.slice(first);
+  const summary = html("summary", {}, `and ${count(rest.length)} more`);
+  return [items.slice(0, first), rest.length > 0 && html("details", {}, summary, rest)];
 }
 
-function runs(activity) {
-  const rows = activity.runs.map((run) => [
-    html("span", { class: "result", "data-result": run.result }, run.result.toLowerCase().replaceAll("_", " ")),
-    run.of && link(run.of), run.name, moment(run.start), duration(run.duration), run.attempt,
+function runs(activity, actions) {
+  const rows = activity.runs.map((run) => [run.urn, result(run.result), run.of && link(run.of), breakable(run.name),
+    time(run.start), run.duration != null && html("time", {}, duration(run.duration)), String(run.attempt)]);
+  return section("Runs", [
+    table(["Result", "Task or DAG", "Run", "Started", "Took", "Attempt"], rows, "No runs yet."),
+    activity.moreRuns > 0 && cut(`${counted(activity.moreRuns, "older run")} not shown.`, () => actions.showOlder("runs")),
   ]);
-  return section("Runs", table(["Result", "Task or DAG", "Run", "Started", "Took", "Attempt"], rows, "No runs yet."));
 }
 
-function events(activity) {
-  const rows = activity.events.map((event) => [moment(event.time), link(event.entity), code(event.aspect), event.change]);
-  return section("Recent events", table(["Time", "Entity", "Aspect", "Change"], rows, "Nothing has been written yet."));
+function events(activity, actions) {
+  const rows = activity.events.map((event) => [event.position, time(event.time), link(event.entity), code(event.aspect),
+    folded(event.changes.map((change) => html("div", {}, change)), FIRST_CHANGES)]);
+  const older = `${counted(activity.moreEvents, "older event")} not shown.`;
+  return section("Recent events", [
+    table(["Time", "Entity", "Aspect", "Change"], rows, "Nothing has been written yet."),
+    activity.moreEvents > 0 && cut(older, () => actions.showOlder("events")),
+  ]);
 }
 
-export function overview(activity) {
+export function overview(activity, actions) {
   const hint = "Pick a dataset, DAG or task to see its lineage. This page follows what is written to the sandbox.";
-  return [html("header", {}, html("h1", {}, "Recent activity"), html("p", { class: "faint" }, hint)),
-    runs(activity), events(activity)];
+  return [html("header", {}, title("Recent activity"), html("p", { class: "faint" }, hint)),
+    runs(activity, actions), events(activity, actions)];
+}
+
+export function badLink(urn) {
+  return [html("header", {}, title("Not a valid link"),
+    html("p", {}, code(urn), " is not the URN of an entity. Part of the link may have been lost when it was copied."),
+    html("p", {}, "Search for the name, or go to the ", html("a", { href: "#" }, "recent activity"), "."))];
 }
 
 function heading(entity) {
   const state = entity.removed ? ["soft-deleted"] : entity.stored ? [] : ["nothing is stored about it"];
+  const place = entity.dag ? dotted(TYPES[entity.type], entity.platform, link({ urn: entity.dag, name: entity.scope }))
+    : caption(entity);
   return html("header", {},
-    html("p", { class: "faint" }, caption(entity)),
-    html("h1", {}, entity.name),
-    entity.description && html("p", { class: "description" }, entity.description),
+    html("p", { class: "faint", "data-key": "caption" }, dotted(place, entity.result && result(entity.result))),
+    title(entity.name),
+    entity.description && html("p", { class: "description", "data-key": "description" }, entity.description),
     html("p", {}, chips("state", state), chips("owner", entity.owners), chips("tag", entity.tags),
       chips("term", entity.glossaryTerms)));
 }
 
-function lineage(entity, graph, column) {
-  if (!graph.nodes.length || (graph.nodes.length === 1 && graph.nodes[0].urn === entity.urn)) {
-    return section("Lineage", html("p", { class: "empty" }, "No lineage is known."));
+function traceNote(entity, graph, column) {
+  if (!column) return graph.columnEdges.length > 0 && "Pick a column to trace it";
+  const isKnown = entity.columns.some(({ name }) => name === column);
+  const words = !isKnown ? "There is no column " : graph.columnEdges.some((edge) => edge.traced) ? "Tracing "
+    : "No lineage is known for ";
+  return dotted([words, code(column)], html("a", { href: address(entity.urn) }, "stop tracing"));
+}
+
+function lineage(entity, graph, column, actions) {
+  if (graph.nodes.every((node) => node.urn === entity.urn) && !graph.columnEdges.length) {
+    return section("Lineage", html("p", { class: "empty" }, "No lineage is known."), traceNote(entity, graph, column));
   }
-  const note = column ? ["Tracing ", code(column), " · ", html("a", { href: address(entity.urn) }, "show all")]
-    : graph.columnEdges.length > 0 && "Pick a column to trace it";
-  return section("Lineage", drawGraph(graph, entity.urn, column), note);
+  const more = (number, noun, kind) =>
+    number > 0 && cut(`${counted(number, noun)} not drawn.`, () => actions.expand(kind, entity.urn));
+  return section("Lineage", [
+    more(graph.moreTasks, "more task", "tasks"), more(graph.moreTraced, "more traced column", "trace"),
+    html("div", { id: "graph", "data-key": "graph", "data-slot": "" }),
+  ], traceNote(entity, graph, column));
+}
+
+function checks(entity) {
+  const rows = entity.checks.map((check) =>
+    [check.urn, result(check.result), breakable(check.name), dotted(...check.columns.map(code)), time(check.time)]);
+  return section("Checks", table(["Result", "Check", "Columns", "Last run"], rows));
+}
+
+function tasks(entity) {
+  const rows = entity.tasks.map((task) => [task.urn, link(task), result(task.result)]);
+  return section("Tasks", table(["Task", "Last result"], rows), counted(rows.length, "task"));
 }
 
 function columns(entity, chosen) {
   const source = (each) => html("a", { class: "source", href: address(each.urn, each.column) },
-    html("span", { class: "faint" }, `${each.name}.`), each.column);
-  const rows = entity.columns.map((column) => [
+    html("span", { class: "faint" }, breakable(`${each.name}.`)), each.column);
+  const rows = entity.columns.map((column) => [column.name,
     html("a", { href: address(entity.urn, column.name), "aria-current": column.name === chosen || null }, code(column.name)),
-    column.type, column.description,
-    [column.sources.map(source), column.moreSources > 0 && `and ${count(column.moreSources)} more`],
-  ]);
+    column.type, column.description, folded(column.sources.map(source), FIRST_SOURCES)]);
   return section("Columns", table(["Name", "Type", "Description", "Comes from"], rows, "No columns are known."));
 }
 
-function stored(entity, fetchAspect) {
-  const aspects = entity.aspects.map((name) => {
-    const text = html("pre");
-    const ontoggle = async () => text.replaceChildren(JSON.stringify(await fetchAspect(name), null, 2));
-    return html("details", { ontoggle, "data-aspect": name }, html("summary", {}, code(name)), text);
-  });
+function stored(entity, actions) {
+  const ontoggle = (event) => actions.loadAspect(event.target);
+  const aspects = entity.aspects.map((name) =>
+    html("details", { ontoggle, "data-key": name }, html("summary", {}, code(name)), html("pre", { "data-slot": "" })));
   return section("Stored aspects", html("div", { class: "aspects" }, html("p", {}, code(entity.urn)), aspects));
 }
 
-export function entityView({ entity, graph, activity, column, fetchAspect }) {
-  const properties = Object.entries(entity.properties).map(([name, value]) => [code(name), value]);
+export function entityView({ entity, graph, activity, column }, actions) {
+  const properties = Object.entries(entity.properties).map(([name, value]) => [name, code(name), value]);
   return [
-    heading(entity), lineage(entity, graph, column), entity.type === "dataset" && columns(entity, column),
-    runs(activity), properties.length > 0 && section("Properties", table(["Name", "Value"], properties)),
-    events(activity), stored(entity, fetchAspect),
-  ].filter(Boolean);
+    heading(entity),
+    lineage(entity, graph, column, actions),
+    entity.checks.length > 0 && checks(entity),
+    entity.tasks.length > 0 && tasks(entity),
+    entity.type === "dataset" && columns(entity, column),
+    runs(activity, actions),
+    properties.length > 0 && section("Properties", table(["Name", "Value"], properties)),
+    events(activity, actions),
+    stored(entity, actions),
+  ];
 }
