@@ -36,6 +36,7 @@ def graph_of(index: Index, urn: str, column: str | None, expansions: Sequence[Ex
 def _node(index: Index, urn: str, columns: list[str], drawn: set[str]) -> Json:
     card = index.card(urn)
     place, label = split_name(card)
+    upstream, downstream = (way.get(urn, set()) - drawn for way in (index.links.upstream, index.links.downstream))
     return card | {
         "label": label,
         "place": place,
@@ -43,8 +44,9 @@ def _node(index: Index, urn: str, columns: list[str], drawn: set[str]) -> Json:
         "checks": Counter(check["result"] or "NONE" for check in checks_of(index, urn)),
         "columns": columns,
         "moreColumns": len(index.column_names.get(urn, [])) - len(columns),
-        "moreUpstream": len(index.links.upstream.get(urn, set()) - drawn),
-        "moreDownstream": len(index.links.downstream.get(urn, set()) - drawn),
+        "moreUpstream": len(upstream),
+        "moreDownstream": len(downstream),
+        "moreNeighbours": len(upstream | downstream),
     }
 
 

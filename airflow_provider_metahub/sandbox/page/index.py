@@ -72,7 +72,7 @@ class Index:
         platform = unquote((document.platform or "").rpartition(":")[2])
         card = {"urn": urn, "type": document.entity_type, "name": _name(document), "platform": platform}
         if is_known(flow := key.get("flow", "")):
-            return card | {"scope": _name(self.document(flow)), "dag": flow}
+            return card | {"scope": key_of(flow)["flowId"], "dag": self.card(flow)}
         return card | {"scope": key.get("origin") or key.get("cluster", "")}
 
     def tasks_of(self, flow: str) -> list[str]:
@@ -85,11 +85,16 @@ class Index:
 
     @cached_property
     def listed(self) -> list[str]:
-        """The entities that search finds, with those that only an edge names."""
+        """The entities that can have lineage, with those that only an edge names."""
         stored = {urn for kind in LISTED_TYPES for urn in self.store.urns(kind)} - self.removed
         urns = stored.union(self.links.upstream, self.links.downstream)
         urns = {urn for urn in urns if entity_type_of(urn) in LISTED_TYPES and is_known(urn)}
         return sorted(urns, key=lambda urn: (LISTED_TYPES.index(entity_type_of(urn)), urn))
+
+    @cached_property
+    def unlisted(self) -> list[str]:
+        """The stored entities of all other types, such as containers, terms and runs."""
+        return [urn for urn in self.store.urns() if entity_type_of(urn) not in LISTED_TYPES and urn not in self.removed]
 
     @cached_property
     def column_names(self) -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from airflow_provider_metahub.sandbox.page.search import FIRST_RESULTS, search
 from airflow_provider_metahub.sandbox.page.selection import Expansion
 from airflow_provider_metahub.sandbox.store import Json, Store
 
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml", "txt": "text/plain"}
 # The page loads nothing from elsewhere, and runs no script but its own files.
 _HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Cache-Control": "no-cache"}
 
@@ -38,7 +38,7 @@ class Page:
         }
         return [
             ("GET", "/", lambda request: self._file(request, "index", "html")),
-            ("GET", r"/page/((?:graph/)?\w+|vendor/dagre\.esm)\.(css|js|svg)", self._file),
+            ("GET", r"/page/((?:graph/|vendor/)?\w[\w.]*)\.(css|js|svg|txt)", self._file),
             ("GET", r"/(?:tasks|pipelines|dataset)/(urn[:%].+?)/?", self._redirect),
             ("GET", rf"/api/page/({'|'.join(data)})", lambda request, name: self._data(request, data[name])),
         ]
@@ -75,7 +75,7 @@ def _graph(index: Index, request: Request) -> Json:
 
 def _activity(index: Index, request: Request) -> Json:
     runs, events = (_limit(request, name, views.FIRST_ROWS) for name in ("runs", "events"))
-    return views.activity(index, request.query.get("urn"), runs, events)
+    return views.activity(index, request.query.get("urn") or None, runs, events)
 
 
 def _limit(request: Request, name: str, default: int) -> int:

@@ -65,6 +65,7 @@ def _columns(index: Index, urn: str) -> list[Json]:
                 "type": _type_name(field.get("nativeDataType", "")),
                 "description": field.get("description", ""),
                 "sources": [index.card(source.urn) | {"column": source.name} for source in sources],
+                "moreSources": 0,
             }
         )
     return columns
@@ -81,7 +82,9 @@ def _event(index: Index, position: int, entry: LogEntry) -> Json:
         for each in entity_changes(entry)
     ]
     head = {"position": position, "time": entry.time, "entity": index.card(entry.urn), "aspect": entry.name}
-    return head | {"changes": changes or [entry.change_type.lower()]}
+    changes = changes or [entry.change_type.lower()]
+    summary = ", ".join(changes[:3]) + (f" and {len(changes) - 3} more" if len(changes) > 3 else "")
+    return head | {"changes": changes, "change": summary}
 
 
 def _last_part(urn: str) -> str:

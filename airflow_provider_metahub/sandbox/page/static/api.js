@@ -30,16 +30,13 @@ function tokenTrouble(token) {
 
 export const setToken = (token) => sessionStorage.setItem("token", token.trim());
 
-/** A new call cancels the one before it, so that a slow answer never replaces a newer one. */
+/** A new call cancels the one before it, so that a slow answer never replaces a newer one. Both end with the new one. */
 export function latest(work, onError) {
-  let controller;
-  return async () => {
+  let controller, newest;
+  return () => {
     controller?.abort();
     const { signal } = (controller = new AbortController());
-    try {
-      await work(signal);
-    } catch (error) {
-      if (!signal.aborted) onError(error);
-    }
+    newest = work(signal).catch((error) => (signal.aborted ? newest : onError(error)));
+    return newest;
   };
 }

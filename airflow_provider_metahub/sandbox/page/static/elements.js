@@ -1,6 +1,6 @@
 // Building blocks. Text from the catalog only ever becomes a text node, never markup.
 
-export const TYPES = { dataset: "Dataset", dataFlow: "DAG", dataJob: "Task", dashboard: "Dashboard", chart: "Chart" };
+const TYPES = { dataFlow: "DAG", dataJob: "Task", dataProcessInstance: "Run", corpuser: "User", corpGroup: "Group" };
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -29,7 +29,13 @@ export const code = (text) => html("code", {}, text);
 
 export const dotted = (...parts) => parts.filter(Boolean).map((part, index) => [index > 0 && " · ", part]);
 
-export const caption = (card) => dotted(TYPES[card.type] ?? card.type, card.platform, card.scope);
+/** `glossaryTerm` is a "Glossary term". */
+export const typeName = (type) => TYPES[type] ??
+  type.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^ml|^./, (start) => start.toUpperCase());
+
+/** `mention` says how to show a task's DAG. */
+export const caption = (card, mention = (dag) => dag.name) =>
+  dotted(typeName(card.type), card.platform, card.dag && mention(card.dag), (card.dag ?? card).scope);
 
 export const button = (onclick, ...label) => html("button", { onclick, type: "button" }, label);
 

@@ -1,5 +1,6 @@
 // Shows what the address asks for, and again whenever the catalog changes.
 
+import { Activity } from "./activity.js";
 import { get, latest, setToken } from "./api.js";
 import { byId } from "./elements.js";
 import { Graph } from "./graph/graph.js";
@@ -8,14 +9,12 @@ import { Search } from "./search.js";
 import { badLink, entityView, overview } from "./views.js";
 
 const POLL_MS = 2000;
-const FIRST_ROWS = 30;
-const MORE_ROWS = 100;
 
 let version = null;
 let visit = null;
 
 /** What the reader has done since opening an entity. `column` is the one on show, and undefined before the first. */
-const newVisit = (urn) => ({ urn, runs: FIRST_ROWS, events: FIRST_ROWS, expansions: [], column: undefined, graph: null });
+const newVisit = (urn) => ({ urn, activity: new Activity(), expansions: [], column: undefined, graph: null });
 
 const actions = {
   expand(kind, urn) {
@@ -23,7 +22,11 @@ const actions = {
     show();
   },
   showOlder(list) {
-    visit[list] += MORE_ROWS;
+    visit.activity.extend(list);
+    show();
+  },
+  showNewer(list) {
+    visit.activity.release(list);
     show();
   },
   async loadAspect(details) {
@@ -42,11 +45,14 @@ function report(error) {
   if (error) version = null;
 }
 
-async function load({ urn, runs, events, expansions }, column, signal) {
-  const requests = urn ? [["activity", { urn, runs, events }], ["entity", { urn }],
-    ["graph", { urn, column, expand: JSON.stringify(expansions) }]] : [["activity", { runs, events }]];
+async function load({ urn, expansions }, column, signal) {
   try {
-    const [activity, entity, graph] = await Promise.all(requests.map((request) => get(...request, signal)));
+    const [lists, entity, graph] = await Promise.all([
+      get("activity", { urn, ...visit.activity.limits }, signal),
+      urn && get("entity", { urn }, signal),
+      urn && get("graph", { urn, column, expand: JSON.stringify(expansions) }, signal),
+    ]);
+    const activity = visit.activity.update(lists);
     const parts = urn ? entityView({ entity, graph, activity, column }, actions) : overview(activity, actions);
     return { parts, graph, title: entity?.name };
   } catch (error) {

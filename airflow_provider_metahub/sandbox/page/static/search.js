@@ -1,7 +1,7 @@
 // The search box and its results.
 
 import { get, latest } from "./api.js";
-import { address, breakable, button, byId, caption, html, TYPES } from "./elements.js";
+import { address, breakable, button, byId, caption, html, typeName } from "./elements.js";
 import { count } from "./format.js";
 import { patch } from "./patch.js";
 import { controlsOf, moveWithKeys, nextInList, setTabStop } from "./roving.js";
@@ -62,7 +62,7 @@ export class Search {
 
   async #load(signal) {
     const found = await get("search", { query: byId("query").value, type: this.#type, limit: this.#limit }, signal);
-    const types = Object.keys(TYPES).filter((type) => found.counts[type] || type === this.#type);
+    const types = [...new Set([...Object.keys(found.counts), this.#type])].filter(Boolean);
     patch(byId("types"), types.map((type) => this.#filter(type, found.counts[type] ?? 0)));
     const cut = found.total - found.results.length;
     patch(byId("results"), [
@@ -82,6 +82,6 @@ export class Search {
       this.#restart();
     };
     const attributes = { onclick, "data-key": type, "aria-pressed": String(type === this.#type) };
-    return html("button", attributes, `${TYPES[type]}s ${count(number)}`);
+    return html("button", attributes, `${typeName(type).replace(/y$/, "ie")}s ${count(number)}`);
   }
 }

@@ -1,6 +1,6 @@
 // The views: an entity, the catalog's recent activity, and a link that leads nowhere.
 
-import { address, breakable, button, caption, code, dotted, html, link, result, section, table, TYPES } from "./elements.js";
+import { address, breakable, button, caption, code, dotted, html, link, result, section, table } from "./elements.js";
 import { count, counted, duration, moment } from "./format.js";
 
 const FIRST_SOURCES = 8;
@@ -19,13 +19,19 @@ function folded(items, first) {
   return [items.slice(0, first), rest.length > 0 && html("details", {}, summary, rest)];
 }
 
+/** Says how many new rows wait while the reader is in the list. */
+function newer(activity, list, noun, actions) {
+  const number = activity.waiting?.[list];
+  return number > 0 && button(() => actions.showNewer(list), `Show ${counted(number, `newer ${noun}`)}`);
+}
+
 function runs(activity, actions) {
   const rows = activity.runs.map((run) => [run.urn, result(run.result), run.of && link(run.of), breakable(run.name),
     time(run.start), run.duration != null && html("time", {}, duration(run.duration)), String(run.attempt)]);
   return section("Runs", [
     table(["Result", "Task or DAG", "Run", "Started", "Took", "Attempt"], rows, "No runs yet."),
     activity.moreRuns > 0 && cut(`${counted(activity.moreRuns, "older run")} not shown.`, () => actions.showOlder("runs")),
-  ]);
+  ], newer(activity, "runs", "run", actions));
 }
 
 function events(activity, actions) {
@@ -35,7 +41,7 @@ function events(activity, actions) {
   return section("Recent events", [
     table(["Time", "Entity", "Aspect", "Change"], rows, "Nothing has been written yet."),
     activity.moreEvents > 0 && cut(older, () => actions.showOlder("events")),
-  ]);
+  ], newer(activity, "events", "event", actions));
 }
 
 export function overview(activity, actions) {
@@ -52,10 +58,8 @@ export function badLink(urn) {
 
 function heading(entity) {
   const state = entity.removed ? ["soft-deleted"] : entity.stored ? [] : ["nothing is stored about it"];
-  const place = entity.dag ? dotted(TYPES[entity.type], entity.platform, link({ urn: entity.dag, name: entity.scope }))
-    : caption(entity);
   return html("header", {},
-    html("p", { class: "faint", "data-key": "caption" }, dotted(place, entity.result && result(entity.result))),
+    html("p", { class: "faint", "data-key": "caption" }, dotted(caption(entity, link), entity.result && result(entity.result))),
     title(entity.name),
     entity.description && html("p", { class: "description", "data-key": "description" }, entity.description),
     html("p", {}, chips("state", state), chips("owner", entity.owners), chips("tag", entity.tags),

@@ -86,7 +86,7 @@ export class Graph {
   #subject() {
     const own = this.#boxes.get(this.urn)?.element;
     if (own) return columnsOf(own).get(this.#column) ?? own.querySelector("a");
-    const tasks = [...this.#boxes.values()].filter((box) => box.dag === this.urn).sort((a, b) => a.x - b.x || a.y - b.y);
+    const tasks = [...this.#boxes.values()].filter((box) => box.dag?.urn === this.urn).sort((a, b) => a.x - b.x || a.y - b.y);
     return (tasks.find((box) => box.element.dataset.result === "FAILURE") ?? tasks[0]).element.querySelector("a");
   }
 
@@ -154,7 +154,7 @@ export class Graph {
 
   #countVisible() {
     const [view, total] = [this.viewport.visible, this.#boxes.size];
-    const seen = [...this.#boxes.values()].filter((box) => overlap(view, box)).length;
+    const seen = [...this.#boxes.values()].filter((box) => isMostlyIn(view, box)).length;
     patch(this.#status, [new Text(`${count(seen)} of ${count(total)} in view`)]);
   }
 }
@@ -162,6 +162,9 @@ export class Graph {
 const columnsOf = (element) => new Map([...element.querySelectorAll(".column")].map((each) => [each.dataset.key, each]));
 
 const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
+
+const isMostlyIn = (a, b) =>
+  Math.abs(a.x - b.x) < Math.max(a.width, b.width) / 2 && Math.abs(a.y - b.y) < Math.max(a.height, b.height) / 2;
 
 function around(boxes) {
   const [[x, width], [y, height]] = [["x", "width"], ["y", "height"]].map(([axis, length]) => {

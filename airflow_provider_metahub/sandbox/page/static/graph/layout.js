@@ -36,6 +36,7 @@ export function arrange({ sizes, edges, strands }) {
   const ranksep = direct.length ? GAP.wide : GAP.narrow;
   const ranker = graph.edgeCount() > MOST_EDGES_FOR_BEST_LAYERS ? "tight-tree" : "network-simplex";
   layout(graph.setGraph({ rankdir: "LR", ranker, ranksep, nodesep: GAP.boxes, edgesep: GAP.edges }));
+  if (isUpsideDown(sizes.map((_, index) => graph.node(index)))) for (const point of pointsOf(graph)) point.y *= -1;
   const whole = settle(graph);
   const routes = new Map(paths.map((path) => [pairKey(path[0], path.at(-1)), routeOf(graph, path)]));
   return { ...whole, boxes: sizes.map((_, index) => boxOf(graph.node(index))), routes };
@@ -43,6 +44,16 @@ export function arrange({ sizes, edges, strands }) {
 
 /** An edge has a point at each end, in each layer that it crosses, and in the middle of each gap. */
 const bendsOf = (edge) => edge.points.slice(1, -1).filter((_, index) => index % 2 === 1);
+
+const pointsOf = (graph) =>
+  [...graph.nodes().map((id) => graph.node(id)), ...graph.edges().flatMap((edge) => bendsOf(graph.edge(edge)))];
+
+/** The boxes come sorted by name, and dagre is as happy with the reverse of that order. */
+function isUpsideDown(boxes) {
+  const layers = [...Map.groupBy(boxes, (box) => Math.round(box.x)).values()];
+  const moves = layers.flatMap((layer) => layer.slice(1).map((box, index) => Math.sign(box.y - layer[index].y)));
+  return moves.reduce((sum, move) => sum + move, 0) < 0;
+}
 
 const routeOf = (graph, path) =>
   path.slice(1).flatMap((to, index) => [...bendsOf(graph.edge(path[index], to)), graph.node(to)]).slice(0, -1);
@@ -54,7 +65,7 @@ function boxOf({ x, y, width, height, lane, left, right }) {
 
 /** Adds the margin and each point's layer, and gives the size of the whole. dagre's own leaves out the edges. */
 function settle(graph) {
-  const all = [...graph.nodes().map((id) => graph.node(id)), ...graph.edges().flatMap((edge) => bendsOf(graph.edge(edge)))];
+  const all = pointsOf(graph);
   const top = all.reduce((least, { y, height = 0 }) => Math.min(least, y - height / 2), Infinity) - MARGIN;
   const whole = { width: 0, height: 0 };
   for (const layer of Map.groupBy(all, (point) => Math.round(point.x)).values()) {

@@ -1,6 +1,6 @@
 // The box of one entity. Names wrap and are never cut, so no two boxes look alike.
 
-import { address, breakable, dotted, html, result, TYPES } from "../elements.js";
+import { address, breakable, dotted, html, link, result, typeName } from "../elements.js";
 import { count, counted } from "../format.js";
 
 /** `lit` holds the addresses of the traced columns, and `expand(kind, urn)` asks for what is left out. */
@@ -29,12 +29,12 @@ export function drawNode(node, { focus, lit, expand }) {
 }
 
 function aboutTask(node, focus) {
-  const dag = node.dag && node.dag !== focus && html("a", { href: address(node.dag), title: "Open the DAG" }, breakable(node.scope));
-  return [dag && html("span", { class: "place" }, "in ", dag), result(node.result)];
+  const isElsewhere = node.dag && node.dag.urn !== focus;
+  return [isElsewhere && html("span", { class: "place" }, "in ", link(node.dag)), result(node.result)];
 }
 
 function aboutData(node) {
-  const kind = node.type !== "dataset" && (TYPES[node.type] ?? node.type);
+  const kind = node.type !== "dataset" && typeName(node.type);
   const place = dotted(kind, node.platform, node.place && breakable(node.place), node.scope !== "PROD" && node.scope);
   return [html("span", { class: "place" }, place), checks(node.checks)];
 }

@@ -4,8 +4,8 @@ import { html } from "../elements.js";
 
 const LARGEST_SCALE = 2;
 const SMALLEST_SCALE = 0.25;
-// Below this the smallest text is under 10 px.
-const READABLE_SCALE = 0.84;
+// Below this the smallest text is under 11 px.
+const READABLE_SCALE = 0.92;
 const DRAG_PX = 4;
 
 const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
@@ -20,6 +20,7 @@ export class Viewport {
     this.element = html("div", { class: "viewport", tabindex: -1 }, this.sheet);
     this.onChange = onChange;
     this.element.addEventListener("scroll", onChange);
+    new ResizeObserver(onChange).observe(this.element);
     this.#panByDragging();
     this.#zoomByGestures();
   }
