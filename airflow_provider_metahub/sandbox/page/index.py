@@ -85,10 +85,12 @@ class Index:
 
     @cached_property
     def listed(self) -> list[str]:
-        """The entities that can have lineage, with those that only an edge names."""
+        """The entities that can have lineage, with those that only an edge or a task's URN names."""
         stored = {urn for kind in LISTED_TYPES for urn in self.store.urns(kind)} - self.removed
         urns = stored.union(self.links.upstream, self.links.downstream)
         urns = {urn for urn in urns if entity_type_of(urn) in LISTED_TYPES and is_known(urn)}
+        flows = {key_of(urn)["flow"] for urn in urns if entity_type_of(urn) == "dataJob"} - self.removed
+        urns |= {urn for urn in flows if entity_type_of(urn) == "dataFlow" and is_known(urn)}
         return sorted(urns, key=lambda urn: (LISTED_TYPES.index(entity_type_of(urn)), urn))
 
     @cached_property

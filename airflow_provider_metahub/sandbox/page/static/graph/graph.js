@@ -5,16 +5,14 @@ import { count } from "../format.js";
 import { patch } from "../patch.js";
 import { controlsOf, moveWithKeys, nextInList, setTabStop } from "../roving.js";
 import { drawEdges } from "./edges.js";
+import { around, cornerOf, isMostlyIn, nearest, overlap } from "./geometry.js";
 import { arrange, pairKey } from "./layout.js";
 import { drawNode } from "./nodes.js";
 import { Viewport } from "./viewport.js";
 
 const ZOOM_STEP = 1.3;
-const PADDING = 16;
 const HELP = "Lineage graph. The arrow keys move between boxes, plus and minus zoom, and 0 fits it all in.";
 
-const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-const nearest = (boxes, point) => boxes.toSorted((a, b) => distance(a, point) - distance(b, point))[0];
 const middleOf = (element) => element.offsetTop + element.offsetHeight / 2;
 
 export class Graph {
@@ -25,9 +23,15 @@ export class Graph {
   #status = html("span", { class: "faint in-view" });
   #layout = {};
   #column = "";
+  /** The URN of the box whose button the reader has just pressed. */
+  #expanded = null;
 
   constructor(element, urn, expand) {
-    Object.assign(this, { element, urn, expand });
+    Object.assign(this, { element, urn });
+    this.expand = (kind, of) => {
+      this.#expanded = of;
+      expand(kind, of);
+    };
     this.viewport = new Viewport(html("div", { class: "drawing" }, this.#edges, this.#nodes), () => this.#countVisible());
     const tools = [
       ["-", "Zoom out", "−", () => this.viewport.zoomBy(1 / ZOOM_STEP)],
@@ -50,15 +54,16 @@ export class Graph {
     const view = this.viewport.visible;
     const remaining = graph.nodes.map((node) => this.#boxes.get(node.urn)).filter(Boolean);
     const anchor = remaining.includes(focused) && overlap(view, focused) ? focused : nearest(remaining, view);
+    // A graph that is only watched may as well stay in the middle as it grows.
+    const isInUse = Boolean(focused) || this.element.matches(":hover") || this.viewport.hasAddedRoom;
     this.#column = column;
     this.#drawNodes(graph);
     this.#place(graph);
     if (anchor) {
-      const [moved, now] = [this.#boxes.get(anchor.urn), this.viewport.visible];
-      const shift = (axis, length) =>
-        moved[axis] - anchor[axis] - (now[axis] - view[axis]) + (now[length] - view[length] - moved[length] + anchor[length]) / 2;
-      this.viewport.panBy(shift("x", "width"), shift("y", "height"));
+      const [from, to, corner] = [anchor, this.#boxes.get(anchor.urn), view].map(cornerOf);
+      this.viewport.panTo(corner.x + to.x - from.x, corner.y + to.y - from.y, isInUse);
     }
+    this.#revealExpansion(new Set(remaining.map((box) => box.urn)));
     // A button that has shown all it had is gone, and its box takes the focus.
     if (focused && !this.#nodes.contains(document.activeElement)) {
       this.#boxes.get(focused.urn)?.element.querySelector("a").focus({ preventScroll: true });
@@ -88,6 +93,16 @@ export class Graph {
     if (own) return columnsOf(own).get(this.#column) ?? own.querySelector("a");
     const tasks = [...this.#boxes.values()].filter((box) => box.dag?.urn === this.urn).sort((a, b) => a.x - b.x || a.y - b.y);
     return (tasks.find((box) => box.element.dataset.result === "FAILURE") ?? tasks[0]).element.querySelector("a");
+  }
+
+  /** At the edge of the view, the boxes that a button adds would all be out of sight. */
+  #revealExpansion(known) {
+    const from = this.#boxes.get(this.#expanded);
+    const added = [...from?.linked ?? []].filter((urn) => !known.has(urn)).map((urn) => this.#boxes.get(urn));
+    this.#expanded = null;
+    const view = this.viewport.visible;
+    if (added.some((box) => isMostlyIn(view, box))) return;
+    nearest(added, from)?.element.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   #boxOf(control) {
@@ -160,17 +175,3 @@ export class Graph {
 }
 
 const columnsOf = (element) => new Map([...element.querySelectorAll(".column")].map((each) => [each.dataset.key, each]));
-
-const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
-
-const isMostlyIn = (a, b) =>
-  Math.abs(a.x - b.x) < Math.max(a.width, b.width) / 2 && Math.abs(a.y - b.y) < Math.max(a.height, b.height) / 2;
-
-function around(boxes) {
-  const [[x, width], [y, height]] = [["x", "width"], ["y", "height"]].map(([axis, length]) => {
-    const least = Math.min(...boxes.map((box) => box[axis] - box[length] / 2));
-    const most = Math.max(...boxes.map((box) => box[axis] + box[length] / 2));
-    return [(least + most) / 2, most - least + 2 * PADDING];
-  });
-  return { x, y, width, height };
-}

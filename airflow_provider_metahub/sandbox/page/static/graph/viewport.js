@@ -39,8 +39,19 @@ export class Viewport {
     return { x: left + width / 2, y: top + height / 2, width, height };
   }
 
-  panBy(x, y) {
-    this.element.scrollBy(x * this.scale, y * this.scale);
+  get hasAddedRoom() {
+    return this.sheet.style.margin !== "";
+  }
+
+  /** Puts a point of the drawing at the top left corner. Only with `addsRoom` can that lie beyond the drawing's ends. */
+  panTo(x, y, addsRoom) {
+    const [left, top] = [x * this.scale, y * this.scale];
+    if (addsRoom) {
+      const right = left + this.element.clientWidth - this.sheet.offsetWidth;
+      const bottom = top + this.element.clientHeight - this.sheet.offsetHeight;
+      this.sheet.style.margin = [-top, right, bottom, -left].map((room) => `${Math.max(0, room)}px`).join(" ");
+    }
+    this.element.scrollTo(left, top);
   }
 
   /** Keeps the point `at` of the screen still, or else the centre. */
@@ -66,7 +77,7 @@ export class Viewport {
       const centre = area[length] > view[length] ? core[axis] : area[axis];
       return clamp(centre, core[axis] - slack, core[axis] + slack) - view[axis];
     };
-    this.panBy(shift("x", "width"), shift("y", "height"));
+    this.element.scrollBy(shift("x", "width") * this.scale, shift("y", "height") * this.scale);
   }
 
   #fitting({ width, height }) {
@@ -77,7 +88,7 @@ export class Viewport {
   #setScale(scale) {
     this.scale = scale;
     const { width, height } = this.#size;
-    Object.assign(this.sheet.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+    Object.assign(this.sheet.style, { width: `${width * scale}px`, height: `${height * scale}px`, margin: "" });
     Object.assign(this.drawing.style, { width: `${width}px`, height: `${height}px`, scale });
     // Edges keep their width on the screen, so the shape of a big graph stays visible.
     this.drawing.firstChild.style.setProperty("--line-width", `${Math.max(1, 0.6 / scale)}px`);
