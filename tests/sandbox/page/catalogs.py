@@ -98,10 +98,10 @@ def steps(number, width=10):
         yield from run(f"run_{n:03}", task(f"step_{n:03}"), "SUCCESS", START_MS + n)
 
 
-def load_public(sandbox, pattern):
+def load_public(sandbox):
     """The files hold a few obsolete records, and patches that the server refuses. All the rest is stored."""
     with MetahubRestEmitter(sandbox.url) as emitter:
-        for path in sorted(shared("data/public/metadata").glob(f"{pattern}.json")):
+        for path in sorted(shared("data/public/metadata").glob("*.json")):
             with path.open("rb") as file, suppress(RejectedError):
                 records = (record for record in read_records(file) if not isinstance(record, Exception))
                 emitter.emit_all(each for record in records for each in record)

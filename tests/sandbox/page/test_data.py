@@ -108,7 +108,7 @@ def test_with_a_token_only_the_files_are_open():
 
 
 def test_every_entity_of_the_public_files_can_be_found_opened_and_traced(sandbox):
-    load_public(sandbox, "*")
+    load_public(sandbox)
     cards = get(sandbox, "search", query="urn:li:", limit=100_000)["results"]
     assert {card["urn"] for card in cards} >= {urn for urn in sandbox.urns() if not is_removed(sandbox, urn)}
 
@@ -118,8 +118,9 @@ def test_every_entity_of_the_public_files_can_be_found_opened_and_traced(sandbox
         entity = get(sandbox, "entity", urn=urn)
         assert entity["name"]
         assert get(sandbox, "activity", urn=urn)["events"] or not entity["stored"]
-        if card["type"] not in ("assertion", "dataProcessInstance", "query", "schemaField"):
-            assert card in get(sandbox, "search", query=card["name"], type=card["type"])["results"]
+        if card["type"] in ("assertion", "dataProcessInstance", "query", "schemaField"):
+            continue
+        assert card in get(sandbox, "search", query=card["name"], type=card["type"])["results"]
         chosen = next((each for each in entity["columns"] if each["sources"]), {"name": "", "sources": []})
         edges = get(sandbox, "graph", urn=urn, column=chosen["name"])["columnEdges"]
         sources = [edge["from"] for edge in edges if edge["traced"] and edge["to"] == [urn, chosen["name"]]]

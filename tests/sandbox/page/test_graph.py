@@ -140,8 +140,20 @@ def test_a_big_graph_opens_readable_at_its_failed_task_and_can_be_panned_zoomed_
     expect(failed).to_be_in_viewport()
 
 
+def test_a_click_on_a_box_too_small_to_read_zooms_in_on_it(sandbox, tab):
+    store(sandbox, *consumers(30))
+    visit(tab, sandbox, HUB, column="id")
+    tab.get_by_role("button", name="Fit").click()
+
+    node(tab, "reader_020").locator(".name").click()
+
+    assert scale(tab) == pytest.approx(1)
+    expect(node(tab, "reader_020")).to_be_in_viewport(ratio=0.9)
+    assert tab.url.endswith("column=id")
+
+
 def test_a_public_dag_opens_readable_and_fits(sandbox, tab):
-    load_public(sandbox, "airflow_*")
+    load_public(sandbox)
 
     visit(tab, sandbox, "urn:li:dataFlow:(airflow,myairflow.airflow_asset_iolets,prod)")
 

@@ -125,4 +125,6 @@ byId("skip").addEventListener("click", () => {
   visit.graph.focus();
 });
 addEventListener("hashchange", show);
+// The boxes are bigger for a finger, and then need a new layout.
+matchMedia("(pointer: coarse)").addEventListener("change", show);
 follow();

@@ -122,6 +122,13 @@ export class Viewport {
       event.preventDefault();
       this.zoomBy(Math.exp(clamp(-event.deltaY, -25, 25) / 100), event);
     });
+    // From so far away no text shows, so a click must not follow a link that the reader cannot see.
+    this.drawing.addEventListener("click", (event) => {
+      if (this.scale >= SMALLEST_SCALE || !event.detail) return;
+      event.preventDefault();
+      event.stopPropagation();
+      this.zoomBy(1 / this.scale, event);
+    }, { capture: true });
     let spread = 0;
     const pinch = (event) => {
       if (event.touches.length !== 2) return;
