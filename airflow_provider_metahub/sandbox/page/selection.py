@@ -71,7 +71,9 @@ def drawn_columns(
 
     ranks = {name: rank(Column(urn, name)) for name in names}
     traced, linked = (sum(each <= worst for each in ranks.values()) for worst in (0, 1))
-    first = max(traced, COLUMNS if urn == focus else min(COLUMNS, linked))
+    # The lines of the other columns would bury a big trace.
+    is_crowded = len(trace.sources) + len(trace.targets) > NODES_EACH_WAY
+    first = max(traced, COLUMNS if urn == focus else 0 if is_crowded else min(COLUMNS, linked))
     best = set(sorted(names, key=ranks.__getitem__)[: first + STEP * expansions.count(Expansion("columns", urn))])
     return [name for name in names if name in best]
 

@@ -45,6 +45,14 @@ def test_a_traced_column_is_drawn_however_wide_its_table(sandbox):
     assert [edge["from"] for edge in graph["columnEdges"] if edge["traced"]] == [[source, "s499"]]
 
 
+def test_the_boxes_of_a_big_trace_start_with_only_their_traced_columns(sandbox):
+    store(sandbox, *(derived(table(f"reader_{n}"), HUB, columns=["id", "day"]) for n in range(40)))
+
+    nodes = get(sandbox, "graph", urn=HUB, column="id")["nodes"]
+
+    assert [(node["columns"], node["moreColumns"]) for node in nodes] == [(["day", "id"], 0), *[(["id"], 1)] * 40]
+
+
 def test_what_is_not_a_urn_or_a_file_of_the_page_is_refused(sandbox):
     paths = ["/api/page/entity?urn=orders", "/page/absent.js", "/page/../routes.py", "/page/vendor/../page.js"]
     assert [call(sandbox, "GET", path).status for path in paths] == [400, 404, 404, 404]
