@@ -11,23 +11,25 @@ from tests.support.airflow_server import AirflowServer
 
 pytestmark = [pytest.mark.slow, pytest.mark.newest_sandbox]
 
-SENSORS = 1_000
+# Airflow reads a task's whole DAG for each trigger that it starts, so the DAGs are small.
+SENSORS, DAGS = 1_000, 40
 # Each task starts in the triggerer, and its pool is closed: two thousand worker processes would take an hour.
 CROWD = """
     import json
     from airflow.sdk import DAG, BaseOperator
     from airflow.triggers.base import StartTriggerArgs
 
-    with DAG("crowd", schedule=None, max_active_tasks={sensors}):
-        for number in range({sensors}):
-            event = dict(entityUrn="{prefix}%d" % number, aspectName="tagProperties")
-            wait = dict(event_type="MetadataChangeLogEvent_v1", event=json.dumps(event), since="{since}", cursor=None)
-            arguments = dict(conn_id="catalog", wait=wait, poke_interval=60, silent_fail=False)
-            waiting = BaseOperator(task_id=str(number), pool="closed")
-            waiting.start_from_trigger = True
-            waiting.start_trigger_args = StartTriggerArgs(
-                "airflow_provider_metahub.triggers.deferred.EventWaitTrigger", "execute_complete", arguments
-            )
+    for first in range({dags}):
+        with DAG("crowd_%d" % first, schedule=None, max_active_tasks={sensors}):
+            for number in range(first, {sensors}, {dags}):
+                event = json.dumps(dict(entityUrn="{prefix}%d" % number, aspectName="tagProperties"))
+                wait = dict(event_type="MetadataChangeLogEvent_v1", event=event, since="{since}", cursor=None)
+                arguments = dict(conn_id="catalog", wait=wait, poke_interval=60, silent_fail=False)
+                waiting = BaseOperator(task_id=str(number), pool="closed")
+                waiting.start_from_trigger = True
+                waiting.start_trigger_args = StartTriggerArgs(
+                    "airflow_provider_metahub.triggers.deferred.EventWaitTrigger", "execute_complete", arguments
+                )
 """
 
 
@@ -61,8 +63,10 @@ def test_each_fires_once_with_its_own_event(kafka_catalog, transport, tmp_path):
         else:
             airflow.add_connection("catalog", "metahub_rest", host=catalog.url, password=catalog.token)
         airflow.query("insert into slot_pool (pool, slots, include_deferred) values ('closed', 0, 0)")
-        airflow.add_dags(crowd=CROWD.format(sensors=SENSORS, prefix=prefix, since=datetime.now(UTC).isoformat()))
-        airflow.trigger("crowd")
+        since = datetime.now(UTC).isoformat()
+        airflow.add_dags(crowd=CROWD.format(sensors=SENSORS, dags=DAGS, prefix=prefix, since=since))
+        for number in range(DAGS):
+            airflow.trigger(f"crowd_{number}")
         airflow.start("triggerer")
 
         release(range(0, SENSORS, 2))
