@@ -32,4 +32,6 @@ def test_the_closing_lines_count_what_was_skipped(tmp_path, workers):
 
     ours, pytests = done.stdout.splitlines()[-2:]
     assert ours == "Skipped for lack of ../shared: 1 whole test modules, and 2 tests in 1 others."
+    assert "tests/test_whole.py:2: data/absent is absent" in done.stdout
+    assert "tests/test_part.py:3: tools/absent is absent" in done.stdout
     assert "1 passed, 4 skipped" in pytests

@@ -12,6 +12,7 @@ ABSENT = "is absent from ../shared"
 
 def missing(reason):
     """Skip the test; in CI, where everything is installed, fail it."""
+    __tracebackhide__ = True
     if os.environ.get("CI"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
@@ -19,6 +20,8 @@ def missing(reason):
 
 def shared(relative):
     """A file or folder of third-party test data, which is kept beside the checkout and may be absent."""
+    # The list of skips then names the test, and not this line.
+    __tracebackhide__ = True
     path = SHARED / relative
     if not path.exists():
         pytest.skip(f"{relative} {ABSENT}", allow_module_level=True)
