@@ -1,8 +1,9 @@
-"""The examples and tables of docs/connections.md and docs/switching.md."""
+"""The examples and tables of docs/connections.md, docs/managed-airflow.md and docs/switching.md."""
 
 import pkgutil
 import re
 
+import pytest
 import yaml
 
 from airflow_provider_metahub.delivery.kafka_sink import MetahubKafkaSinkConfig
@@ -38,6 +39,17 @@ def test_the_hook_example(monkeypatch, sandbox):
     monkeypatch.setenv(VARIABLE, sandbox.url)
     exec(example("connections.md", "The hook", "python"), {})
     assert sandbox.urns("dataset") == ["urn:li:dataset:(urn:li:dataPlatform:postgres,shop.public.orders,PROD)"]
+
+
+def test_the_task_that_tests_the_connection(monkeypatch, sandbox):
+    names = {}
+    exec(example("managed-airflow.md", "Work without a shell", "python"), names)
+    monkeypatch.setenv(VARIABLE, sandbox.url)
+
+    names["check"].function()
+    sandbox.stop()
+    with pytest.raises(RuntimeError, match=str(sandbox.port)):
+        names["check"].function()
 
 
 def test_every_name_that_the_switching_page_offers_exists():

@@ -1,4 +1,4 @@
-"""The examples of docs/sync-and-diff.md."""
+"""The examples of docs/sync-and-diff.md and docs/pull-requests.md."""
 
 import os
 import subprocess
@@ -18,8 +18,8 @@ PAGE = "sync-and-diff.md"
 
 @pytest.mark.service
 def test_the_job_posts_a_break_from_a_machine_with_no_airflow_database(team, tmp_path):
-    job = yaml.safe_load(example(PAGE, "Post the diff on a pull request", "yaml"))["jobs"]["diff"]
-    compare, post = job["steps"][-2:]
+    workflow = yaml.safe_load(example("pull-requests.md", "Post the diff on a pull request", "yaml"))
+    compare, post = workflow["jobs"]["diff"]["steps"][-2:]
     team.configure(ask_database="false")
     team.connect("shop", **yaml.safe_load(compare["env"]["AIRFLOW_CONN_WAREHOUSE"]))
     team.write("orders", "sql('build', 'CREATE TABLE orders AS SELECT id, country FROM raw')")
