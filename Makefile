@@ -1,4 +1,4 @@
-ENVIRONMENTS = dev airflow2 official official-plugin pipelines
+ENVIRONMENTS = dev airflow2 official official-plugin pipelines actionlint
 PYTHONS = 3.12 3.13
 IN_PARALLEL = --numprocesses 3 --dist loadgroup
 WITH_SERVICES = scripts/with_services.sh
@@ -6,7 +6,7 @@ WITH_SERVICES = scripts/with_services.sh
 # The package is installed in place, so without this every process would compile it afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-pythons test-slow test-oldest test-datahub lint bench clean
+.PHONY: demo test test-quick test-pythons test-slow test-oldest test-datahub lint docs bench clean
 
 demo:
 	@scripts/environment.sh dev
@@ -37,7 +37,7 @@ test-oldest:
 	METAHUB_TEST_AIRFLOW=airflow-oldest METAHUB_TEST_AIRFLOW2=lowest \
 		$(WITH_SERVICES) .envs/lowest/bin/pytest $(IN_PARALLEL) -m "not slow"
 
-# The tests that can run against a real DataHub. docs/architecture.md names its variables.
+# The tests that can run against a real DataHub. CONTRIBUTING.md names its variables.
 test-datahub:
 	scripts/environment.sh $(ENVIRONMENTS)
 	$(WITH_SERVICES) .venv/bin/pytest --datahub
@@ -50,10 +50,15 @@ lint:
 	.venv/bin/lint-imports
 	.venv/bin/python scripts/generate_model.py --check .envs/wheels/acryl_datahub-*.whl
 
+# The manual as a site, in build/site. A broken link or anchor fails the build.
+docs:
+	scripts/environment.sh dev
+	.venv/bin/mkdocs build
+
 bench:
 	scripts/environment.sh dev official official-plugin pipelines
 	$(WITH_SERVICES) .venv/bin/python -m benchmarks $(ONLY)
 
 clean:
 	-.venv/bin/python scripts/services.py stop
-	rm -rf .venv .envs .services .demo
+	rm -rf .venv .envs .services .demo build

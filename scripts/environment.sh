@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 PYTHON=${PYTHON:-$(command -v python3.11 || command -v python3)}
 OFFICIAL=1.7.0.17
+ACTIONLINT=1.7.12
 OURS=(--editable ".[postgres,mysql,msk,notify]" --group test)
 # Installing dbt 1.12 downloads a parser from outside the package index.
 PIPELINES=(
@@ -31,10 +32,19 @@ find_python() {
     pyenv whence --path "$1" 2>/dev/null | tail -n 1 | grep . || echo "$1"
 }
 
+# Its makers publish no Python package. Without either of these tools, the test that needs it looks on the PATH.
+install_actionlint() {
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$PWD/.envs/actionlint" --channel conda-forge "actionlint=$ACTIONLINT"
+    elif command -v go >/dev/null; then
+        GOBIN=$PWD/.envs/actionlint/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT"
+    fi
+}
+
 for name in "$@"; do
     echo "Setting up the $name environment"
     case $name in
-    dev) install .venv apache-airflow==3.3.2 "${OURS[@]}" --group lint ;;
+    dev) install .venv apache-airflow==3.3.2 "${OURS[@]}" --group lint --group docs ;;
     # Airflow 2.11.2 cannot save a connection with cryptography 51.
     airflow2) install .envs/airflow2 apache-airflow==2.11.2 cryptography==46.0.5 "${OURS[@]}" ;;
     # Its API libraries are those of its own time, and it shows our connection fields only with the FAB provider.
@@ -66,6 +76,7 @@ for name in "$@"; do
         install .envs/official-plugin apache-airflow==3.3.2 apache-airflow-providers-postgres pandas \
             "acryl-datahub-airflow-plugin==$OFFICIAL"
         ;;
+    actionlint) [ -x .envs/actionlint/bin/actionlint ] || install_actionlint ;;
     # The model is generated from the schemas in this wheel.
     official-wheel) .envs/uv/bin/pip download --quiet --no-deps --dest .envs/wheels "acryl-datahub==$OFFICIAL" ;;
     *)

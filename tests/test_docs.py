@@ -1,16 +1,18 @@
 import re
+import subprocess
 
 import pytest
 
 from airflow_provider_metahub.model import TagsPatch
 from airflow_provider_metahub.transport import MetahubRestEmitter
+from tests.compatibility.surface.names import exported_names
 from tests.support.manual import example
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, python_of
 from tests.support.records import table
 
 APPROVED = table("readme")
 PACKAGE = ROOT / "airflow_provider_metahub"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, MANUAL = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
 
 
 def prose(page):
@@ -22,7 +24,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, ROOT / "CONTRIBUTING.md", *MANUAL], ids=lambda page: page.name)
 def test_every_link_within_the_project_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
         target = page.parent / path if path else page
@@ -30,14 +32,52 @@ def test_every_link_within_the_project_leads_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_architecture_names_files_that_exist():
-    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
-    assert len(paths) > 50
+@pytest.mark.parametrize(("page", "at_least"), [("docs/architecture.md", 50), ("CONTRIBUTING.md", 5)])
+def test_the_files_that_are_named_for_contributors_exist(page, at_least):
+    paths = re.findall(r"`([\w/]+(?:\.py|\.sh|/))`", (ROOT / page).read_text())
+    assert len(paths) > at_least
     assert [path for path in paths if not any((top / path).exists() for top in (ROOT, PACKAGE))] == []
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in PAGES[0].read_text()] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name}" not in README.read_text()] == []
+
+
+def test_the_readme_shows_the_diff_that_the_tutorial_prints():
+    _command, shown = example("../README.md", "airflow-provider-metahub", "console").split("\n", 1)
+    assert example("tutorial.md", "See what an edit would break", "text").startswith(shown)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Broken links are left to `make docs` and to the test above."""
+    folder = tmp_path_factory.mktemp("site")
+    command = [python_of("dev"), "-m", "mkdocs", "build", "--no-strict", "--site-dir", folder]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return folder
+
+
+@pytest.mark.service
+@pytest.mark.xdist_group("manual")
+def test_the_api_reference_has_every_public_name(site):
+    listed = set(re.findall(r' id="airflow_provider_metahub\.([\w.]+)"', (site / "api.html").read_text()))
+    public = dict(exported_names())
+    assert len(public) > 80
+    assert public.keys() - listed == set()
+
+
+@pytest.mark.service
+@pytest.mark.xdist_group("manual")
+def test_the_site_loads_nothing_from_the_network(site, page):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.route(re.compile("^https?:"), lambda route: route.abort())
+
+    for name in ("index", "sandbox", "repository/CONTRIBUTING"):
+        page.goto((site / f"{name}.html").as_uri())
+
+    assert any(url.endswith(".js") for url in asked)
+    assert [url for url in asked if not url.startswith(("file:", "data:", "blob:"))] == []
 
 
 def test_the_dag_of_the_readme(airflow, postgres):

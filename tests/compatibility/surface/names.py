@@ -49,7 +49,7 @@ def has_watchers():
 
 
 def describe(inherited):
-    exported = dict(_exported())
+    exported = dict(exported_names())
     public_names = {thing: key for key, thing in reversed(exported.items()) if inspect.isclass(thing)}
     for key, thing in (exported | {path: pkgutil.resolve_name(f"{PACKAGE}.{path}") for path in STORED_PATHS}).items():
         if inspect.isclass(thing):
@@ -62,7 +62,7 @@ def describe(inherited):
     yield from _reached()
 
 
-def _exported():
+def exported_names():
     for found in pkgutil.iter_modules(airflow_provider_metahub.__path__):
         if found.name.startswith("_"):
             continue
