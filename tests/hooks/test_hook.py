@@ -2,8 +2,9 @@ import pytest
 
 from airflow_provider_metahub.errors import ConfigError, InvalidRecordError
 from airflow_provider_metahub.events import EventFilter
-from airflow_provider_metahub.hooks.connection.lookup import find_connection, open_event_reader, read_connection
+from airflow_provider_metahub.hooks.connection.lookup import find_connection
 from airflow_provider_metahub.sandbox import Sandbox
+from airflow_provider_metahub.triggers.readers import own_reader
 from tests.delivery.sinks import write_all
 from tests.support.records import ORDERS, described, description
 from tests.support.tokens import limited
@@ -48,9 +49,8 @@ def test_one_kafka_connection_writes_and_reads_events(hook, kafka):
     topics = unique_topics("mcp", "mcl")
     with Sandbox(kafka=kafka.bootstrap, topics=topics) as sandbox:
         both_ways = scram(hook, kafka, sandbox.registry_url, topic_routes=topics)
-        config = read_connection(find_connection("metahub_default"))
         wanted = EventFilter.of(event_type="MetadataChangeLogEvent_v1", event={"aspectName": "datasetProperties"})
-        with open_event_reader(config, wanted) as reader:
+        with own_reader(find_connection("metahub_default"), wanted, None, None) as reader:
             both_ways.emit([described("emitted")])
             assert sandbox.wait_for(reader.read, 120)[0].event.entityUrn == ORDERS
         with both_ways.make_sink(mode="ASYNC") as sink:

@@ -193,7 +193,7 @@ def test_transformers_stream():
         ("simple_add_dataset_tags", {"tag_urns": ["pii"]}, "'pii' is not a valid URN of the form urn:li:tag:NAME"),
         ("simple_add_dataset_tags", {"tag_urns": [], "semantics": "PATCH"}, "needs a REST sink or datahub_api"),
         ("simple_add_dataset_tag", {}, "did you mean 'simple_add_dataset_tags'"),
-        ("pattern_add_dataset_tags", {"tag_pattern": {"rules": {"(": []}}}, "valid regular expression"),
+        ("pattern_add_dataset_tags", {"tag_pattern": {"rules": {"(": []}}}, "is not a regular expression"),
         ("simple_add_ownership", {"owner_urns": [], "ownership_type": "BOSS"}, "TECHNICAL_OWNER"),
         ("set_browse_path", {}, "    transformers:\n      - type: set_browse_path"),
         ("json:loads", {}, "is not a subclass of airflow_provider_metahub.ingestion.Transformer"),
