@@ -30,7 +30,8 @@ plugins:
           paths: [.]
           options:
             docstring_style: sphinx
-            # Operators describe arguments that their base classes take.
+            # Operators describe arguments that their base classes take, and a table would call those required.
+            docstring_section_style: list
             docstring_options: {warnings: false, warn_unknown_params: false}
             filters: ["!^_", "!^(model_config|model_post_init)$"]
             inherited_members: true
@@ -38,6 +39,7 @@ plugins:
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
