@@ -20,8 +20,10 @@ def watched_page(browser, screenshot, **device):
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
         page.on("request", lambda request: urls.append(request.url))
         yield page
-        page.screenshot(path=screenshot)
-        assert page.locator("#trouble").text_content() in ("", "The sandbox does not answer.")
+        # A test that skips has opened nothing.
+        if urls:
+            page.screenshot(path=screenshot)
+            assert page.locator("#trouble").text_content() in ("", "The sandbox does not answer.")
     assert errors == []
     assert [url for url in urls if not url.startswith("http://127.0.0.1:")] == []
 
