@@ -28,12 +28,16 @@ class Stage:
 
 
 class Action(Stage, ABC):
+    """The base of what a pipeline does with each event that passes its filters."""
+
     @abstractmethod
     def act(self, event: EventEnvelope) -> None:
         """Do the work, and return only when it is safely done. Raise to fail the event. An event may come twice."""
 
 
 class EventTransformer(Stage, ABC):
+    """The base of a step that changes or drops an event before the action gets it."""
+
     #: The event types that the transformer gives; None means the type that it was given.
     gives: Collection[str] | None = None
 

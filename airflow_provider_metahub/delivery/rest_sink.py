@@ -21,6 +21,8 @@ from airflow_provider_metahub.transport.settings import EmitMode, RestConfig
 
 
 class RestSinkMode(Choice):
+    """How the REST sink groups records into requests."""
+
     SYNC = "SYNC"  # one request a record, from the calling thread
     ASYNC = "ASYNC"  # one request a record, from several threads
     ASYNC_BATCH = "ASYNC_BATCH"  # batches, from several threads

@@ -139,16 +139,19 @@ def _within(platform_instance: str | None, name: str) -> str:
 
 
 def make_data_platform_urn(platform: str) -> str:
+    """A kind of system, such as `postgres`."""
     return _simple("dataPlatform", platform)
 
 
 def make_dataplatform_instance_urn(platform: str, instance: str) -> str:
+    """One installation of a platform, for companies that have several."""
     if instance.startswith("urn:li:dataPlatformInstance:"):
         return instance
     return f"urn:li:dataPlatformInstance:({make_data_platform_urn(platform)},{escape(instance)})"
 
 
 def make_dataset_urn(platform: str, name: str, env: str = "PROD", platform_instance: str | None = None) -> str:
+    """A table, view, file or topic. `name` is its full name, such as `shop.public.orders`."""
     return f"urn:li:dataset:({make_data_platform_urn(platform)},{_within(platform_instance, name)},{env.upper()})"
 
 
@@ -160,26 +163,31 @@ def make_dataset_urn_with_platform_instance(
 
 
 def make_schema_field_urn(parent_urn: str, field_path: str) -> str:
+    """A column of the dataset with this URN."""
     return f"urn:li:schemaField:({parent_urn},{escape(field_path)})"
 
 
 def make_data_flow_urn(
     orchestrator: str, flow_id: str, cluster: str = "prod", platform_instance: str | None = None
 ) -> str:
+    """A pipeline. For a DAG, `orchestrator` is `airflow` and `flow_id` is its id."""
     return f"urn:li:dataFlow:({escape(orchestrator)},{_within(platform_instance, flow_id)},{escape(cluster)})"
 
 
 def make_data_job_urn_with_flow(flow_urn: str, job_id: str) -> str:
+    """A task of the pipeline with this URN."""
     return f"urn:li:dataJob:({flow_urn},{escape(job_id)})"
 
 
 def make_data_job_urn(
     orchestrator: str, flow_id: str, job_id: str, cluster: str = "prod", platform_instance: str | None = None
 ) -> str:
+    """A task. In Airflow, `flow_id` is the DAG's id and `job_id` the task's."""
     return make_data_job_urn_with_flow(make_data_flow_urn(orchestrator, flow_id, cluster, platform_instance), job_id)
 
 
 def make_process_instance_urn(orchestrator: str, cluster: str | None, id: str) -> str:
+    """One run of a pipeline or of a task."""
     return f"urn:li:dataProcessInstance:{make_guid({'orchestrator': orchestrator, 'cluster': cluster, 'id': id})}"
 
 
@@ -189,6 +197,7 @@ def make_container_urn(**key: str | None) -> str:
 
 
 def make_tag_urn(tag: str) -> str:
+    """A tag's URN is returned as it is."""
     return _simple("tag", tag)
 
 
@@ -198,6 +207,7 @@ def make_term_urn(term: str) -> str:
 
 
 def make_domain_urn(domain: str) -> str:
+    """An area of the business, by its id. A domain's URN is returned as it is."""
     return _simple("domain", domain)
 
 

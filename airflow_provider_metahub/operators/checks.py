@@ -123,7 +123,7 @@ class AssertionCheckOperator(AssertionTask, _CheckOperator):
     """Fail unless, of each dataset's recent assertions, one passed and none ended in FAILURE or ERROR.
 
     :param urn: one dataset or a list (templated).
-    :param conn_id: a `metahub_rest` connection; `datahub_rest_conn_id` is another name for it.
+    :param conn_id: a connection that can read over REST; `datahub_rest_conn_id` is another name for it.
     :param check_last_assertion_time: count only results that are newer than the dataset's last operation.
     :param time_delta: otherwise, or if it has no operation, how old a result may be. One day by default.
     :param index_lag: how long DataHub may take to show a result, which the task waits out. 10 seconds by default.
@@ -134,7 +134,7 @@ class OperationCheckOperator(OperationTask, _CheckOperator):
     """Fail unless each dataset was changed within `time_delta`, by default one day.
 
     :param urn: one dataset or a list (templated).
-    :param conn_id: a `metahub_rest` connection; `datahub_rest_conn_id` is another name for it.
+    :param conn_id: a connection that can read over REST; `datahub_rest_conn_id` is another name for it.
     :param partition: count only operations on this partition (templated).
     :param source_type: count only DATA_PROCESS or DATA_PLATFORM operations (templated).
     :param operation_type: count only operations of this type, such as INSERT (templated).

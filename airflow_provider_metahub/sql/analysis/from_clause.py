@@ -98,10 +98,14 @@ def _source(queries: Queries, node: Node, scope: Scope) -> Source:
         return Source(rows.renamed(columns[: len(items)] if is_matched else columns), node.alias)
     inner = node.this if isinstance(node, exp.Lateral | exp.Subquery | exp.Table) else node
     if isinstance(inner, exp.Query | exp.Values | exp.Table | exp.Pivot):
-        is_lateral = isinstance(node, exp.Lateral)
-        rows = queries.rows(inner, scope if is_lateral else scope.outer)
+        rows = queries.rows(inner, scope if isinstance(node, exp.Lateral) else _around_subquery(queries, scope))
         return _valued(Source(rows.renamed(columns or queries.alias_columns(inner)), node.alias or inner.alias))
     return function_source(queries, node, scope)
+
+
+def _around_subquery(queries: Queries, scope: Scope) -> Scope | None:
+    """In DuckDB a subquery sees the entries before it, even without LATERAL."""
+    return scope.as_last_resort() if scope.sources and queries.session.rules.dialect == "duckdb" else scope.outer
 
 
 def _valued(source: Source) -> Source:

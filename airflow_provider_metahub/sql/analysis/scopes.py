@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -74,6 +75,13 @@ class Scope:
         self.qualified: Iterator[tuple[str, str]] = iter(())
         self._qualifiers: set[str] = set()
         self.windows: dict[str, Any] = {}
+        self._is_last_resort = False
+
+    def as_last_resort(self) -> Scope:
+        """For a subquery that may read these tables unasked. They give only the names that its own cannot have."""
+        scope = copy(self)
+        scope._is_last_resort = True
+        return scope
 
     @property
     def join_tree(self) -> Relation:
@@ -208,7 +216,8 @@ class Scope:
     def _outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
         while scope:
-            yield scope
+            if not scope._is_last_resort:
+                yield scope
             scope = scope.outer
 
 

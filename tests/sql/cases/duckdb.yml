@@ -43,3 +43,12 @@
     true
   tables: u s3:b/1.csv s3:b/2.csv -> t
   columns: {t.a: 's3:b/1.csv.a s3:b/2.csv.a', t.b: u.b}
+- name: a subquery sees the tables before it without LATERAL
+  sql: CREATE TABLE t AS SELECT (SELECT max(q.v) FROM b, (SELECT y || b.z || w AS v FROM c) q) AS p FROM a
+  schemas: {a: y, b: y z, c: w}
+  tables: a b c -> t
+  columns: {t.p: b.y b.z c.w}
+- name: without schemas, a subquery's bare names stay its own
+  sql: CREATE TABLE t AS SELECT q.v, q.w FROM b, (SELECT y || b.z AS v, w FROM c) q
+  tables: b c -> t
+  columns: {t.v: c.y b.z, t.w: c.w}

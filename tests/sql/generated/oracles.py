@@ -14,6 +14,12 @@ _DEPENDENCIES = """
 SELECT c.relname, a.attname FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid JOIN pg_class c ON c.oid = d.refobjid
 LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = d.refobjsubid
 WHERE r.ev_class = 'asked'::regclass AND d.classid = 'pg_rewrite'::regclass AND c.relkind = 'r'"""
+# A few queries aggregate the joins of aggregates, and would fill the memory. They count as refused.
+_SETTINGS = {
+    "postgres": "SET jit = off; SET statement_timeout = '2s'",
+    "duckdb": "SET threads = 1; SET memory_limit = '200MB'; SET temp_directory = ''",
+}
+_MAX_CHARACTERS = 2_000_000
 
 
 class Truth(NamedTuple):
@@ -39,7 +45,7 @@ class Oracle:
             self._cursor.execute(
                 "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
             )
-        self._cursor.execute("SET jit = off" if dialect == "postgres" else "SET threads = 1")
+        self._cursor.execute(_SETTINGS[dialect])
         for schema in ("plain", "keys", *(f"{table}_{name}" for table, name in STORED if name != "k")):
             self._cursor.execute(f"CREATE SCHEMA {schema}")
             for table in TABLES:
@@ -53,9 +59,11 @@ class Oracle:
         }
         if self.dialect != "postgres":
             return Truth(names, flows, None, columns)
-        self._cursor.execute(f"BEGIN; CREATE VIEW asked AS {sql}; {_DEPENDENCIES}")
-        recorded = set(self._cursor.fetchall())
-        self._cursor.execute("ROLLBACK")
+        try:
+            self._cursor.execute(f"BEGIN; CREATE VIEW asked AS {sql}; {_DEPENDENCIES}")
+            recorded = set(self._cursor.fetchall())
+        finally:
+            self._cursor.execute("ROLLBACK")
         return Truth(names, flows, recorded, columns)
 
     def changed_by(self, sql, truth, table, name):
@@ -80,7 +88,11 @@ class Oracle:
 
     def _run(self, sql, schema):
         self._cursor.execute(f"SET search_path = '{schema}'; {sql}")
-        rows, names = self._cursor.fetchall(), [one[0] for one in self._cursor.description]
+        names, rows, room = [one[0] for one in self._cursor.description], [], _MAX_CHARACTERS
+        while row := self._cursor.fetchone():
+            rows.append(row)
+            if (room := room - len(str(row))) < 0:
+                raise self.refusal("the result is too large")
         return names, [[str(row[position]) for row in rows] for position in range(len(names))]
 
 

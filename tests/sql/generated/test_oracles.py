@@ -25,13 +25,10 @@ def table_of(urn):
 
 
 def faults(oracle, seed):
-    """None if the database refuses the query. Otherwise what is wrong, and whether the full result has problems."""
+    """What is wrong, and whether the full result has problems."""
     generator = Generator(seed, oracle.dialect)
     sql = generator.query()
-    try:
-        truth = oracle.truth(sql)
-    except oracle.refusal:
-        return None
+    truth = oracle.truth(sql)
     # By name and by position, in turns.
     names = truth.names if seed % 2 else [f"o{position}" for position in range(len(truth.names))]
     statement = f"CREATE TABLE out AS {sql}" if seed % 2 else f"INSERT INTO out ({', '.join(names)}) {sql}"
@@ -71,9 +68,13 @@ def faults(oracle, seed):
 def test_no_edge_is_wrong_and_none_is_missing_in_silence(oracle, size):
     counts, found, seeds = Counter(), [], iter(range(2 * size))
     while counts["run"] < size:
-        outcome = faults(oracle, next(seeds))
-        counts.update(["refused"] if outcome is None else ["run", *["with problems"] * outcome[1]])
-        found += outcome[0] if outcome else []
+        try:
+            wrong, has_problems = faults(oracle, next(seeds))
+        except oracle.refusal:
+            counts["refused"] += 1
+        else:
+            counts.update(["run", *["with problems"] * has_problems])
+            found += wrong
 
     print(oracle.dialect, dict(counts))
     assert not found, f"{len(found)} faults; the shortest:\n" + "\n".join(sorted(found, key=len)[:8])
