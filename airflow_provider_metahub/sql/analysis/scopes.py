@@ -76,6 +76,8 @@ class Scope:
         self._qualifiers: set[str] = set()
         self.windows: dict[str, Any] = {}
         self._is_last_resort = False
+        # After a NATURAL JOIN of unknown tables, a bare name may be both sides' although `t.a` is written too.
+        self._may_share_any = False
 
     def as_last_resort(self) -> Scope:
         """For a subquery that may read these tables unasked. They give only the names that its own cannot have."""
@@ -98,6 +100,7 @@ class Scope:
     def add_joined(self, inner: Scope, joining: Joining | None) -> None:
         for source in inner.sources:
             self._name(source)
+        self._may_share_any |= inner._may_share_any
         self._join(inner.rows, joining)
 
     def replace_all(self, source: Source) -> None:
@@ -152,7 +155,7 @@ class Scope:
             return
         left, before = self.join_tree, self.rows.items[: self._before_comma]
         if joining.unsure:
-            self.rows = Relation([*before, Star(joining.unsure)])
+            self.rows, self._may_share_any = Relation([*before, Star(joining.unsure)]), True
             return
         fields = {name.lower(): _shared_field(name, left, right, joining.side) for name in joining.shared}
         own, others = left.without(fields).items, right.without(fields).items
@@ -202,6 +205,8 @@ class Scope:
         return _assumed(field, _INNER) if self.outer and self.outer.may_have(name) else field
 
     def _proven(self, wanted: str) -> Field | None:
+        if self._may_share_any:
+            return None
         if len(self.rows.stars) > 1 or (self.rows.stars and (self.outer or self.aliases.known(wanted))):
             self._read_qualified()
         return self.proven.known(wanted)

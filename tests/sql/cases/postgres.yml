@@ -442,3 +442,8 @@
   schemas: {s: a b l m}
   tables: s -> t
   columns: {t.r: s.b, t.x: s.l, t.y: s.m, t.v: s.b}
+- name: a qualified column does not tell whose the bare one of a NATURAL JOIN is
+  sql: CREATE TABLE t AS SELECT (SELECT max(k || b.k) FROM a NATURAL JOIN b) AS p FROM c
+  tables: a b c -> t
+  columns: {t.p: b.k}
+  problems: [NATURAL JOIN]

@@ -1,5 +1,6 @@
 """Generated queries have the lineage that PostgreSQL and DuckDB show them to have."""
 
+import re
 from collections import Counter
 from contextlib import closing
 
@@ -46,12 +47,18 @@ def faults(oracle, seed):
         if (table, name, position) in truth.flows:
             return True
         is_read = name in TABLES[table].split() and (truth.recorded is None or (table, name) in truth.recorded)
+        # Rows that become one can hide what an empty column does to a CASE or a window.
+        if is_read and generator.merges and (table, name) in generator.steering:
+            return True
         # Where equal keys become one, each counts as its source.
         return is_read and (generator.merges or name != "k") and position in changed(table, name)
 
     # Emptying a column also changes which rows are equal, and grouping is no lineage.
     steered = () if generator.merges else generator.steering
     needed = truth.flows | {(*stored, position) for stored in steered for position in changed(*stored)}
+    if oracle.dialect == "duckdb" and re.search("RIGHT JOIN.*FULL JOIN", sql):
+        # It may then take an equal key from the side that the RIGHT JOIN does not keep.
+        needed = {edge for edge in needed if edge[1] != "k"}
     found = []
     for lineage, mode in ((full, "with schemas"), (first, "without")):
         edges = {(table_of(up), a, names.index(b) if b in names else -1) for up, a, _, b in lineage.columns}
