@@ -172,9 +172,10 @@ class Scope:
             return field
         guess = self.rows.assumed(name)
         if field := self.aliases.known(name):
-            # A table's column would hide the alias.
-            is_sure = guess is None or guess.origins <= field.origins
-            return field if is_sure else _assumed(field, "to mean the alias, though a table may have such a column")
+            # A table's column would hide the alias, and is there if the alias is made from it.
+            if guess is None or guess.origins <= field.origins:
+                return guess or field
+            return _assumed(field, "to mean the alias, though a table may have such a column")
         elements = [source.element for source in self.sources if source.element]
         if field := next(filter(None, (Relation(one.members).known(name) for one in elements)), None):
             return field

@@ -52,3 +52,7 @@
   sql: CREATE TABLE t AS SELECT q.v, q.w FROM b, (SELECT y || b.z AS v, w FROM c) q
   tables: b c -> t
   columns: {t.v: c.y b.z, t.w: c.w}
+- name: a column hides the alias that is made from it
+  sql: CREATE TABLE t AS SELECT v || k AS v, v AS y FROM s
+  tables: s -> t
+  columns: {t.v: s.k s.v, t.y: s.v}
