@@ -2,12 +2,15 @@
 
 import re
 from functools import lru_cache
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import BeforeValidator, field_validator, model_validator
 
 from airflow_provider_metahub.config.base import Config
 from airflow_provider_metahub.config.regexes import compile_regex
+
+#: An option whose value is matched at the start of a name.
+Regex = Annotated[re.Pattern[str], BeforeValidator(lambda expression: compile_regex(expression))]
 
 
 class AllowDenyPattern(Config):

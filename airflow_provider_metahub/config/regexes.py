@@ -1,9 +1,6 @@
 """Compiles every regular expression that a user gives us. A match cannot be interrupted, so a slow one is refused."""
 
 import re
-from typing import Annotated
-
-from pydantic import BeforeValidator
 
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 
@@ -32,7 +29,3 @@ def _is_plain(pattern: re.Pattern[str]) -> bool:
     repeats = sum(map(text.count, "*+{"))
     forks = text.count("?") + (text.count("|") if "(" in text else 0)
     return 4 * repeats + forks <= 12
-
-
-#: An option whose value is matched at the start of a name.
-Regex = Annotated[re.Pattern[str], BeforeValidator(lambda expression: compile_regex(expression))]

@@ -148,7 +148,9 @@ class HttpSession(Closing):
         timeout = urllib3.Timeout(connect=min(seconds, self.config.connect_timeout_sec), read=seconds)
         try:
             pool, prefix = self._route()
-            reply = pool.urlopen(method, prefix + target, redirect=False, body=body, headers=headers, timeout=timeout)
+            url = prefix + target
+            url = url if prefix or url.startswith("/") else f"/{url}"
+            reply = pool.urlopen(method, url, redirect=False, body=body, headers=headers, timeout=timeout)
         except urllib3.exceptions.HTTPError as error:
             raise self._unreachable(error) from None
         response = Response(reply.status, reply.headers, reply.data)

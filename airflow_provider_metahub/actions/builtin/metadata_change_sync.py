@@ -4,7 +4,7 @@ from pydantic import Field, SecretStr
 
 from airflow_provider_metahub.actions.builtin.configured import ConfiguredAction
 from airflow_provider_metahub.config import Config
-from airflow_provider_metahub.config.regexes import Regex
+from airflow_provider_metahub.config.patterns import Regex
 from airflow_provider_metahub.events.envelope import EventEnvelope
 from airflow_provider_metahub.events.types import CHANGE_LOG, MetadataChangeLogEvent
 from airflow_provider_metahub.model import Proposal

@@ -1,7 +1,6 @@
 """A Kafka consumer that raises our errors, shared by the reader and the consumer-group subscription."""
 
 import logging
-import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from airflow_provider_metahub.errors import MetahubError, UnavailableError
 from airflow_provider_metahub.transport.kafka import KafkaConnection
-from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
+from airflow_provider_metahub.transport.kafka.errors import ClientLog, KafkaErrors
 from airflow_provider_metahub.transport.retries import is_outage
 
 log = logging.getLogger(__name__)
@@ -28,19 +27,6 @@ _DEFAULTS = {
 }
 
 
-class _ClientLog(logging.LoggerAdapter[logging.Logger]):
-    """While no broker answers, librdkafka says so twenty times a second."""
-
-    _quiet_until = 0.0
-
-    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
-        if args[:1] == ("FAIL",):
-            if time.monotonic() < self._quiet_until:
-                return
-            self._quiet_until = time.monotonic() + TIMEOUT_SECONDS
-        super().log(level, msg, *args, **kwargs)
-
-
 class KafkaConsumer:
     """The user's settings win over `defaults`; `fixed` wins over both, because correctness rests on it."""
 
@@ -48,7 +34,7 @@ class KafkaConsumer:
         self.errors = KafkaErrors(connection.bootstrap)
         self._missing: set[str] = set()
         settings = {**_DEFAULTS, **defaults, **connection.consumer_settings(), **fixed}
-        self.client = self.errors.open(Consumer, {"logger": _ClientLog(log), **settings})
+        self.client = self.errors.open(Consumer, {"logger": ClientLog(log), **settings})
         if "oauth_cb" in settings:
             # Older clients ask for their first token only within a poll.
             self.batch(0)

@@ -6,7 +6,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import AfterValidator, Field
 
 from airflow_provider_metahub.config import Choice, Config
-from airflow_provider_metahub.config.regexes import Regex
+from airflow_provider_metahub.config.patterns import Regex
 from airflow_provider_metahub.errors import InvalidRecordError
 from airflow_provider_metahub.ingestion.transformer import TransformerConfig
 from airflow_provider_metahub.model.urns import validate_urn

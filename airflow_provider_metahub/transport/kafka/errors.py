@@ -1,5 +1,7 @@
 """librdkafka's errors as ours, for producers and consumers alike."""
 
+import logging
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +20,7 @@ from airflow_provider_metahub.errors import (
 from airflow_provider_metahub.transport.retries import is_outage
 
 TOO_LARGE = 413
+_QUIET_SECONDS = 10
 _FORBIDDEN = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -31,6 +34,19 @@ class NoTopicError(WrongAddressError):
     """The brokers answer, and do not have the topic to write to."""
 
     others: Collection[str] = ()
+
+
+class ClientLog(logging.LoggerAdapter[logging.Logger]):
+    """While no broker answers, librdkafka says so twenty times a second."""
+
+    _quiet_until = 0.0
+
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if args[:1] == ("FAIL",):
+            if time.monotonic() < self._quiet_until:
+                return
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
+        super().log(level, msg, *args, **kwargs)
 
 
 class KafkaErrors:
@@ -67,6 +83,11 @@ class KafkaErrors:
             yield
         except KafkaException as error:
             raise self.translate(error.args[0]) from None
+        except SystemError as error:
+            # The client loses what a signal's handler raises while it logs.
+            if "without setting an exception" in str(error):
+                raise KeyboardInterrupt from None
+            raise
 
     def translate(self, error: Any) -> MetahubError:
         code, reason = error.code(), redact(error.str())

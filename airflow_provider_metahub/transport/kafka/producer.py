@@ -8,7 +8,7 @@ from confluent_kafka import KafkaException, Producer
 
 from airflow_provider_metahub.errors import UnavailableError
 from airflow_provider_metahub.transport.kafka.connection import KafkaConnection
-from airflow_provider_metahub.transport.kafka.errors import KafkaErrors
+from airflow_provider_metahub.transport.kafka.errors import ClientLog, KafkaErrors
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,8 @@ class TopicProducer:
     def __init__(self, connection: KafkaConnection, topic: str, **fixed: Any) -> None:
         self._topic = topic
         self.errors = KafkaErrors(connection.bootstrap, topic)
-        self._client = self.errors.open(Producer, {"logger": log, **connection.producer_settings(), **fixed})
+        settings = {"logger": ClientLog(log), **connection.producer_settings(), **fixed}
+        self._client = self.errors.open(Producer, settings)
 
     def produce(self, key: str, message: bytes, on_delivery: Callable[[Any, Any], None]) -> bool:
         """False if the queue is full."""

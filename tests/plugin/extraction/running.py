@@ -35,9 +35,9 @@ class Ran:
                 if is_operator
                 else PythonOperator(task_id="load", python_callable=work)
             )
-        collector = Collector(
-            world.settings, SimpleNamespace(task=operator, task_id="load", map_index=-1, get_template_context=dict)
-        )
+        task_instance = SimpleNamespace(task=operator, task_id="load", map_index=-1, get_template_context=dict)
+        task_instance._ti_context_from_server = SimpleNamespace(dag_run=SimpleNamespace(conf={}))
+        collector = Collector(world.settings, task_instance)
         collector.mark_start()
         try:
             self.result = operator.execute({}) if is_operator else work()

@@ -196,6 +196,18 @@ def test_proposals_of_one_kind_share_neither_metadata_nor_headers(target):
     assert list(map(len, target.histories()[ORDERS])) == [1, 40, 1600, 64000, 0]
 
 
+def test_an_interrupt_while_the_client_logs_stays_an_interrupt(target, monkeypatch):
+    emitter = target.emitter({"bootstrap": f"127.0.0.1:{free_ports(1)[0]}"})
+
+    def interrupt(*_):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("airflow_provider_metahub.transport.kafka.errors.ClientLog.log", interrupt)
+    with pytest.raises(KeyboardInterrupt), emitter:
+        emitter.emit(described("a"), lambda *_: None)
+
+
 def test_an_interrupted_close_still_calls_back_and_nothing_is_taken_afterwards(target):
     errors = []
     emitter = target.emitter({"bootstrap": f"127.0.0.1:{free_ports(1)[0]}"})
