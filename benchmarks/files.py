@@ -20,7 +20,7 @@ from benchmarks.receiver import Receiver
 from scripts.servers import state
 from tests.support.services import Broker
 
-REPEATS = 5
+REPEATS = 3
 # The official pipeline adds others of its own, such as keys for the tags.
 WORKLOAD_ASPECTS = {"datasetProperties", "ownership", "globalTags", "schemaMetadata", "upstreamLineage"}
 
@@ -33,7 +33,7 @@ def run(folder: Path) -> None:
     for mode in ("ASYNC_BATCH", "ASYNC", "SYNC"):
         compare(f"20,000 proposals to REST, {mode}", partial(to_rest, standard, mode=mode), 20_000)
     compare("20,000 proposals to Kafka", partial(to_kafka, standard), 20_000)
-    compare("Start-up: one record", partial(to_rest, one), 1, official_repeats=REPEATS)
+    compare("Start-up: one record", partial(to_rest, one), 1, official_repeats=9)
 
     large = workload(folder, 200_000)
     table.growth_heading("20,000 and 200,000 proposals")
@@ -55,8 +55,11 @@ def workload(folder: Path, proposals: int) -> Path:
 
 
 def compare(work: str, deliver: Callable[[list[Path]], Result], proposals: int, official_repeats: int = 1) -> None:
-    theirs = [deliver(OFFICIAL) for _ in range(official_repeats)]
-    ours = [deliver(OURS) for _ in range(REPEATS)]
+    # Ours run before and after each of theirs, since a shared machine changes its speed within a minute.
+    theirs, ours = [], [deliver(OURS) for _ in range(REPEATS)]
+    for _ in range(official_repeats):
+        theirs.append(deliver(OFFICIAL))
+        ours += [deliver(OURS) for _ in range(max(1, REPEATS // official_repeats))]
     if any(delivered != theirs[0][1] for _, delivered in ours):
         raise RuntimeError(f"{work}: the two tools delivered different aspects")
     table.comparison(work, *(typical([checked(result, proposals) for result in side]) for side in (theirs, ours)))
