@@ -14,6 +14,7 @@ PARTS = [
     "actions",
     "sensors",
     "tasks",
+    "pods",
     "slow_catalog",
     "statements",
     "dbt",

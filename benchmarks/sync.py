@@ -70,6 +70,6 @@ def sync(env: dict[str, str], dags: int) -> Cost:
     with Receiver() as receiver:
         cost = measure(*OURS, "sync", env=env | {"AIRFLOW_CONN_METAHUB_DEFAULT": receiver.url})
         edges = (value for _, name, value in receiver.aspects() if name == "dataJobInputOutput")
-        if sum(len(value["fineGrainedLineages"]) == 3 for value in edges) != dags * TASKS:
-            raise RuntimeError("the sync left column edges out")
+        if (whole := sum(len(value["fineGrainedLineages"]) == 3 for value in edges)) != dags * TASKS:
+            raise RuntimeError(f"{whole:,} of {dags * TASKS:,} tasks got their column edges")
         return cost._replace(requests=receiver.requests)

@@ -7,7 +7,6 @@ from statistics import median
 
 from benchmarks import table
 from benchmarks.airflows import TOOLS, Installation, TaskCost, shop_database
-from tests.support.services import Database
 
 ROUNDS = 3
 LATENCY_SECONDS = 0.05
@@ -36,7 +35,6 @@ def run(folder: Path) -> None:
         airflows["ours"].add(LARGE_DAG)
         costs["ours", LARGE_DAG, 0].append(airflows["ours"].run(LARGE_DAG, 0))
         report_growth(costs)
-    report_pods(folder, shop)
 
 
 def figure(costs: list[TaskCost], name: str) -> float:
@@ -61,21 +59,6 @@ def report(costs: Costs, loads: dict[str, list[float]]) -> None:
             off = figure(costs["off", dag_id, latency], name)
             figures = [off, *(added(costs, tool, dag_id, latency, name) for tool in PLUGINS)]
             table.row(f"{title}: {work}", *map(form.format, figures))
-
-
-def report_pods(folder: Path, shop: Database) -> None:
-    table.heading("CPU within the listener calls of a task in a fresh process", "Work", *PLUGINS)
-    dag_ids = ["plain_8", "sql_8"]
-    with ExitStack() as stack:
-        airflows = [
-            stack.enter_context(Installation(name, folder / f"{name}-pods", shop, dag_ids, in_pods=True))
-            for name in PLUGINS
-        ]
-        loads = [airflow.load_cost()[0] for airflow in airflows]
-        for dag_id in dag_ids:
-            used = (airflow.run(dag_id, 0).listener_cpu_ms for airflow in airflows)
-            figures = (f"{own + load:.0f} ms" for own, load in zip(used, loads, strict=True))
-            table.row(f"With loading the plugin: {DAGS[dag_id]}", *figures)
 
 
 def report_growth(costs: Costs) -> None:

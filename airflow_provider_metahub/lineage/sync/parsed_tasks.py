@@ -27,7 +27,8 @@ from airflow_provider_metahub.model.urns import Urn
 from airflow_provider_metahub.sql.analysis.shapes import Shape
 from airflow_provider_metahub.sql.lineage import SqlLineage, answered, questions_of
 
-PARSE_SECONDS = 10
+# With 100,000 tasks in memory, one garbage collection can take many seconds of this.
+PARSE_SECONDS = 120
 
 
 @dataclass
