@@ -75,8 +75,8 @@ class Installation:
     ) -> None:
         python, self._plugin, settings = TOOLS[tool]
         settings = settings | ({"core.executor": "pod_executor.PodExecutor"} if in_pods else {})
-        self._cluster = real.name(tool) if real else "prod"
-        settings |= {"metahub.cluster": self._cluster, "datahub.cluster": self._cluster}
+        self._instance = real and real.name(tool)
+        settings |= {f"{section}.platform_instance": self._instance for section in ("metahub", "datahub") if real}
         self._log = home / "costs.jsonl"
         probe = {"PYTHONPATH": str(Path(__file__).with_name("probe")), "BENCHMARK_LOG": str(self._log)}
         with ExitStack() as stack:
@@ -136,9 +136,8 @@ class Installation:
 
     def lineage(self, dag_id: str) -> list[set[str]]:
         """The inputs and the outputs of one task, in either of the two forms that DataHub has."""
-        aspect = (
-            self._catalog.aspect(make_data_job_urn("airflow", dag_id, "t1", self._cluster), "dataJobInputOutput") or {}
-        )
+        job = make_data_job_urn("airflow", dag_id, "t1", platform_instance=self._instance)
+        aspect = self._catalog.aspect(job, "dataJobInputOutput") or {}
         return [
             {*aspect.get(f"{side}Datasets", ()), *(e["destinationUrn"] for e in aspect.get(f"{side}DatasetEdges", ()))}
             for side in ("input", "output")

@@ -88,6 +88,6 @@ def tasks(folder: Path, catalog: Catalog) -> None:
         airflows = [stack.enter_context(Installation(one, folder / one, shop, DAGS, real=catalog)) for one in tools]
         for dag_id, work in DAGS.items():
             rounds = [[airflow.run(dag_id, 0).wall_seconds for airflow in airflows] for _ in range(ROUNDS)]
-            if not all(all(airflow.lineage(dag_id)) for airflow in airflows[1:]):
-                raise RuntimeError(f"{dag_id}: a plugin recorded no lineage")
+            for airflow in airflows[1:]:
+                catalog.wait_for(lambda: all(airflow.lineage(dag_id)))  # noqa: B023 - it is called at once
             table.row(work, *(f"{median(seconds):.2f} s" for seconds in zip(*rounds, strict=True)))
