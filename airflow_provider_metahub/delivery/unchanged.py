@@ -9,7 +9,7 @@ from airflow_provider_metahub.model.proposal import Proposal
 from airflow_provider_metahub.model.urns import is_doubtful
 from airflow_provider_metahub.transport.client import MetahubClient, StoredAspect
 from airflow_provider_metahub.transport.deadline import Deadline
-from airflow_provider_metahub.transport.queueing import is_of_entity
+from airflow_provider_metahub.transport.queueing import Places
 
 
 def unchanged_among(
@@ -22,14 +22,13 @@ def unchanged_among(
     stored = client.get_versioned(wanted, deadline)
     equal: dict[str, list[int]] = {}
     # What an earlier proposal changes is no longer as it was read.
-    changed: set[tuple[str, str | None]] = set()
+    changed = Places()
     for index, one in enumerate(proposals):
         place = one.urn, one.aspect_name
-        is_as_read = changed.isdisjoint((place, (one.urn, None)))
-        if is_as_read and _is_comparable(one) and place in stored and _is_equal(one, stored[place]):
+        if not changed.holds(one) and _is_comparable(one) and place in stored and _is_equal(one, stored[place]):
             equal.setdefault(one.urn, []).append(index)
         else:
-            changed.add((one.urn, None) if is_of_entity(one) else place)
+            changed.note(one)
     for urn, indexes in equal.items():
         ingested_ms = max(_ingested_ms(stored[urn, proposals[index].aspect_name]) for index in indexes)
         smallest = min(indexes, key=lambda index: _refreshing_cost(proposals[index]))
