@@ -74,4 +74,6 @@ def main(ctx: click.Context, debug: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler])
-    logging.getLogger("airflow_provider_metahub").setLevel(logging.DEBUG if debug else logging.INFO)
+    own = logging.getLogger("airflow_provider_metahub")
+    ctx.call_on_close(partial(own.setLevel, own.level))
+    own.setLevel(logging.DEBUG if debug else logging.INFO)

@@ -1,6 +1,7 @@
 """`metahub check`, as a command, on both Airflow lines."""
 
 import json
+import logging
 import re
 import subprocess
 
@@ -33,6 +34,12 @@ def check(monkeypatch, tmp_path):
         return result.exit_code, verdicts(result.output), " ".join(result.output.split())
 
     return check
+
+
+def test_a_command_leaves_the_log_level_of_its_caller(caplog):
+    caplog.set_level(logging.ERROR, "airflow_provider_metahub")
+    assert CliRunner().invoke(main, ["--debug", "check", "--help"]).exit_code == 0
+    assert logging.getLogger("airflow_provider_metahub").level == logging.ERROR
 
 
 def test_a_working_installation_passes(each_airflow, tmp_path):

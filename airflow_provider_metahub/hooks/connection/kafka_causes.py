@@ -57,7 +57,8 @@ _CAUSES = {
         "{kafka} broke off the secure connection.",
         "If it asks for a client certificate, check {client_certificate_path} and {client_key_path}.",
     ),
-    "SSL handshake failed": Cause(
+    # Against a plain port, librdkafka's attempts end in either wording, by chance.
+    "SSL handshake failed|Disconnected.* in state SSL_HANDSHAKE": Cause(
         "{kafka} does not speak TLS on this port.",
         "Choose PLAINTEXT or SASL_PLAINTEXT as {security_protocol}, or correct {port}.",
     ),

@@ -234,10 +234,21 @@ def test_each_part_of_a_kafka_connection_that_is_not_there_is_named_once(fails, 
     assert capfd.readouterr().err == ""
 
 
-def test_a_broker_whose_name_is_unknown():
-    words = UnavailableError("Kafka at broker:9092: broker:9092/bootstrap: Failed to resolve 'broker:9092': unknown")
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("Failed to resolve 'broker:9092': unknown", "This machine cannot find the host of Kafka at broker:9092."),
+        ("SSL handshake failed: Disconnected", "Kafka at broker:9092 does not speak TLS on this port."),
+        (
+            "Disconnected: SSL connection closed by peer (after 1ms in state SSL_HANDSHAKE)",
+            "Kafka at broker:9092 does not speak TLS on this port.",
+        ),
+    ],
+)
+def test_words_of_librdkafka_that_cannot_be_had_on_demand(words, cause):
+    error = UnavailableError(f"Kafka at broker:9092: broker:9092/bootstrap: {words}")
     config = KafkaEmitterConfig.parse({"connection": {"bootstrap": "broker:9092"}}, "test")
-    assert explain_brokers(words, config).text == "This machine cannot find the host of Kafka at broker:9092."
+    assert explain_brokers(error, config).text == cause
 
 
 @pytest.fixture(scope="module")
