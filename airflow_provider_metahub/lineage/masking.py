@@ -36,6 +36,8 @@ _WEBHOOK = re.compile(
 _PARAMETER = re.compile(r"([?&;#])(?:amp;)?([\w.%\[\]-]++)=(\{[^{}]*+\}|(?:(?!\?[\w.-]++=|#\w++=)[^&;])*+)")
 # Those with `_NAME` in them take milliseconds to compile, and most tasks need none, so `re` compiles them on first use.
 _SECRET_PARAMETER = rf"(?ix) {_NAME} [\d\]]*+ $ | ^ (?: key | x-(?:amz|goog)-.* | googleaccessid ) $"
+# Those in the address of Airflow's page of a run, which every task has.
+_PLAIN_PARAMETERS = frozenset({"dag_run_id", "map_index", "tab", "task_id", "try_number"})
 # Only a long `code` is a key or a grant.
 _MIN_CODE_CHARACTERS = 20
 
@@ -153,7 +155,9 @@ def _without_parameters(url: str) -> str:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if re.search(_SECRET_PARAMETER, name) or (name == "code" and len(value) >= _MIN_CODE_CHARACTERS):
+    if name not in _PLAIN_PARAMETERS and re.search(_SECRET_PARAMETER, name):
+        return True
+    if name == "code" and len(value) >= _MIN_CODE_CHARACTERS:
         return True
     # A value may be a URL or a connection string of its own.
     inner = unquote(unquote(value))

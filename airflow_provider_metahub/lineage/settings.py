@@ -45,8 +45,9 @@ class Settings(Config):
     path_specs: Json[tuple[PathSpec, ...]] = ()
     fold_partitions: bool = False
     dbt_platform_instance: str | None = None
-    dag_filter_str: Json[AllowDenyPattern] = AllowDenyPattern()
-    dataset_pattern: Json[AllowDenyPattern] = AllowDenyPattern()
+    # Checking these two defaults would make pydantic build their validator a second time.
+    dag_filter_str: Json[AllowDenyPattern] = AllowDenyPattern.model_construct()
+    dataset_pattern: Json[AllowDenyPattern] = AllowDenyPattern.model_construct()
     capture_ownership_info: bool = True
     capture_ownership_as_group: bool = False
     capture_tags_info: bool = True

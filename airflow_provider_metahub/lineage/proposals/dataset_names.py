@@ -33,7 +33,7 @@ DATABASES = frozenset(
     | {"doris", "dremio", "duckdb", "exasol", "greenplum", "impala", "starrocks", "tidb", "timescaledb"}
 )
 _DEFAULT_PORTS = {"postgres": 5432, "mysql": 3306, "mariadb": 3306, "mssql": 1433, "redshift": 5439, "oracle": 1521}
-_NO_RULE = DatasetNaming()
+_NO_RULE = DatasetNaming.model_construct()
 
 
 class DatasetNamer:

@@ -4,8 +4,9 @@ An edge can be ruled out by the file only if the file told of it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from airflow_provider_metahub.lineage.proposals.task_lineage import CONF, DECLARED, SQL, Lineage, digest
 from airflow_provider_metahub.lineage.report import Observed, Script
@@ -41,8 +42,7 @@ def code_in(definition: str) -> str:
     return definition[: -len(digest())]
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(Struct, frozen=True):
     """`unknown` says what only a run can tell. `scripts` have the task's values, and must not leave the process."""
 
     lineage: Lineage
@@ -56,7 +56,7 @@ class Prediction:
     """Templates reach no further than the literals of its SQL."""
     is_unplaced: bool = False
     """Its tables may be in other schemas, since the database did not tell its search path."""
-    shapes: "Mapping[str, Shape]" = field(default_factory=dict)
+    shapes: "Mapping[str, Shape]" = {}
     dropped: frozenset[str] = frozenset()
     unknown: tuple[str, ...] = ()
     scripts: tuple[Script, ...] = ()

@@ -1,6 +1,6 @@
 """A DAG as a dataFlow and its tasks as dataJobs."""
 
-import re
+import string
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
@@ -141,9 +141,8 @@ def triggers_of(report: Report, flow_info: Json) -> set[Trigger]:
 
 
 def _listed(name: str, flow_info: Json) -> set[str] | None:
-    lists = [
-        text for key, text in flow_info.get("customProperties", {}).items() if re.fullmatch(rf"{name}(_\d+)?", key)
-    ]
+    properties = flow_info.get("customProperties", {})
+    lists = [text for key, text in properties.items() if key.rstrip(string.digits) in (name, f"{name}_")]
     return set(" ".join(lists).split()) if lists else None
 
 

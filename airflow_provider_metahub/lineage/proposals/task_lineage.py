@@ -3,11 +3,10 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
 from airflow_provider_metahub.lineage.proposals.script_lineage import Schemas, ScriptReader
@@ -25,8 +24,7 @@ _CALL_PROBLEM = "it runs a procedure"
 Procedures = Mapping[str, Mapping[str, Any]]
 
 
-@dataclass(frozen=True)
-class Lineage:
+class Lineage(Struct, frozen=True):
     """URNs only. `inputs` may hold tasks, and a column edge is a pair of upstream and downstream field.
 
     `changes` has the datasets whose rows changed. `fixed` is a digest of the part that every run of the task has.
@@ -40,7 +38,7 @@ class Lineage:
     checks: tuple[Check, ...] = ()
     fixed: str = ""
     gaps: tuple[str, ...] = ()
-    evidence: Mapping[str, str] = field(default_factory=dict)
+    evidence: Mapping[str, str] = {}
 
     @classmethod
     def named(
@@ -125,7 +123,7 @@ def task_lineage(
         for urn, effect in (dict.fromkeys(declared, _DECLARED_EFFECT) | effects).items()
     }
     changes |= {urn: structs.replace(one, dataset=urn) for one in observed.changes if (urn := name(one.dataset))}
-    return replace(
+    return structs.replace(
         Lineage.named(namer, inlets, outlets, columns),
         changes=tuple(change for _, change in sorted(changes.items()) if change.effect),
         checks=tuple(

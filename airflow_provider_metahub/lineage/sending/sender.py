@@ -45,14 +45,17 @@ class TaskSender:
         # A task's start has little time, so a catalog that missed it gets the chance of its end.
         self._tried: set[str] = set()
         self._describing_seconds = 0.0
+        self._has_found_all = False
 
     def send(self, report: Report, seconds: float, budget: Budget) -> Sent:
         """Wait at most this long for the catalogs."""
         self._describing_seconds = 0.0
         report = self._catalogs.made_safe(report, budget.parsing, partial(self._describe, seconds * _DESCRIBING_SHARE))
         conn_ids, unsent, spared, spent = self._conn_ids, Unsent(), [], self._describing_seconds
-        with unsent.noting(*conn_ids):
-            unsent |= within(budget.sending.remaining, "looking up its connection", self._find)
+        if not self._has_found_all:
+            with unsent.noting(*conn_ids):
+                unsent |= within(budget.sending.remaining, "looking up its connection", self._find)
+            self._has_found_all = not unsent
         for conn_id in conn_ids:
             if conn_id not in unsent and self._spares(conn_id, report, budget):
                 spared.append(conn_id)

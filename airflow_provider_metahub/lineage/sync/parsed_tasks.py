@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from dataclasses import replace as replace_fields
 from functools import partial
 
 from msgspec.structs import replace
@@ -89,7 +88,7 @@ class ParsedTask:
         effects = [pair for one in scripts for pair in one.parsed.effects.items()]
         declared = [self._tools.namer.urns((*one.inlets, *one.outlets)) for one, _ in self._renderings]
         return Prediction(
-            kept if stated.has_columns else replace_fields(kept, columns=frozenset()),
+            kept if stated.has_columns else replace(kept, columns=frozenset()),
             definition_in(observed, lineage, self._tools.settings),
             knows_tables=is_whole,
             knows_columns=is_whole and not lineage.gaps,
@@ -154,7 +153,7 @@ def _edges_of(lineage: Lineage) -> object:
 def _in_common(first: Lineage, second: Lineage) -> Lineage:
     inputs = tuple(urn for urn in first.inputs if urn in second.inputs)
     outputs = tuple(urn for urn in first.outputs if urn in second.outputs)
-    return replace_fields(first, inputs=inputs, outputs=outputs, columns=first.columns & second.columns)
+    return replace(first, inputs=inputs, outputs=outputs, columns=first.columns & second.columns)
 
 
 def _merged(shapes: Iterable[tuple[str | None, Shape]], outputs: tuple[str, ...]) -> Mapping[str, Shape]:

@@ -88,8 +88,8 @@ class _Describer:
             if id(value) not in self._seen:
                 self._seen.add(id(value))
                 yield from users_methods(value) if isinstance(value, type) else _of_function(value)
-        # Late, since the first test of a type against it asks each of Airflow's hundreds of mappings.
-        elif isinstance(value, Mapping):
+        # The first test of a type against `Mapping` asks each of Airflow's hundreds of mappings.
+        elif isinstance(value, dict) or (hasattr(type(value), "keys") and isinstance(value, Mapping)):
             for key in sorted((key for key in value if isinstance(key, str | int)), key=str):
                 yield from (key, value[key])
         elif type(value).__name__.endswith("ExpandInput"):

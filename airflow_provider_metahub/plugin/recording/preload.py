@@ -3,6 +3,8 @@
 import codecs
 from contextlib import suppress
 
+from airflow.providers.common.compat.sdk import Asset
+
 from airflow_provider_metahub.errors import MetahubError
 from airflow_provider_metahub.lineage.guards import within
 from airflow_provider_metahub.lineage.proposals.dataset_names import DatasetNamer
@@ -13,8 +15,10 @@ from airflow_provider_metahub.lineage.report import Dag, Observed, Report, Run, 
 from airflow_provider_metahub.lineage.safety import Safety
 from airflow_provider_metahub.lineage.settings import Settings
 from airflow_provider_metahub.plugin.extraction.custom import load_installed
+from airflow_provider_metahub.plugin.recording.task_attempt import overtime_seconds
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime
 from airflow_provider_metahub.transport import Deadline, MetahubRestEmitter
+from airflow_provider_metahub.transport.http import Expected
 
 _LOOKUP_SECONDS, _SQL_SECONDS = 10, 60
 _SQL = Script(statements=("INSERT INTO b (id) SELECT id FROM a",), platform="postgres", database="d")
@@ -37,7 +41,12 @@ def preload_task_path(settings: Settings, *, with_sql: bool) -> None:
     report = Safety(settings, reader, str).made_safe(report, Deadline(_SQL_SECONDS))
     Plan(report, settings, namer, reader).fill(Writes(report, {}))
     load_installed()
+    overtime_seconds()
+    if with_sql:
+        # The first one loads each provider's rules for URIs, which Airflow's collector of hook lineage needs too.
+        Asset("preload://in")
     MetahubRestEmitter("http://localhost").close()
+    Expected.preload()
     # Sockets load this on their first connection.
     codecs.lookup("idna")
 

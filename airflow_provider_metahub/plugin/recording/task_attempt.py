@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from airflow.providers.common.compat.sdk import Stats, conf
 
-from airflow_provider_metahub._compat.task_runs import is_resumed
+from airflow_provider_metahub._compat.task_runs import IS_AIRFLOW_2, is_resumed
 from airflow_provider_metahub.lineage.budget import Budget
 from airflow_provider_metahub.lineage.guards import begin, within
 from airflow_provider_metahub.lineage.sending.sender import TaskSender
@@ -44,7 +44,8 @@ class TaskAttempt:
             self._collector.mark_start()
             if not self._settings.capture_executions:
                 return
-            if not within(_LOOKUP_SECONDS, "a lookup", partial(is_resumed, self.task_instance)):
+            ask = partial(is_resumed, self.task_instance)
+            if not (within(_LOOKUP_SECONDS, "a lookup", ask) if IS_AIRFLOW_2 else ask()):
                 report = self._reports.of_attempt(self.task_instance, "running")
                 sent = self._sender.send(report, self._settings.timeout_seconds * _START_SHARE, budget)
                 self._seconds_left -= sent.seconds
@@ -60,8 +61,10 @@ class TaskAttempt:
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
             sent = self._sender.send(report, self._seconds_left, budget)
             if ran:
-                lineage = within(budget.keeping.remaining, "naming the task's datasets", lambda: sent.plan().lineage)
-                log.info("%s", summary_of(sent.plan().report, lineage, sent.fates))
+                if not sent.is_delivered:
+                    within(budget.keeping.remaining, "naming the task's datasets", lambda: sent.plan().lineage)
+                # Given a lone argument, `logging` takes a millisecond to find that it is no mapping.
+                log.info(summary_of(sent.plan().report, sent.plan().lineage, sent.fates))
             if sent.is_delivered and self._has_stranded_entries():
                 seconds = min(self._seconds_left - sent.seconds, budget.keeping.remaining)
                 # An entry that is cut off stays in the outbox.
@@ -75,8 +78,13 @@ class TaskAttempt:
         return time.time() - entries[0].time_ms / 1000 > _ROUNDS_UNTIL_STRANDED * self._settings.outbox_drain_seconds
 
 
+@cache
+def overtime_seconds() -> float:
+    return float(conf.getfloat("core", "task_success_overtime", fallback=20))
+
+
 @contextmanager
 def _timed() -> Iterator[Budget]:
     began = time.monotonic()
-    yield Budget(conf.getfloat("core", "task_success_overtime", fallback=20))
+    yield Budget(overtime_seconds())
     Stats.timing("metahub.duration", timedelta(seconds=time.monotonic() - began))
