@@ -14,7 +14,7 @@ from tests.ingestion.databases.facts import differences, facts_of, read_proposal
 from tests.ingestion.databases.running import login, recipe
 from tests.support.services import Database, DatabaseServer
 
-REPEATS = 5
+REPEATS = 3
 TABLES = 1000
 SERVERS = {
     "PostgreSQL": ("postgres", "postgresql+psycopg2", "postgres"),
@@ -27,8 +27,10 @@ def run(folder: Path) -> None:
     table.comparison_heading("Databases of 1,000 tables and 100 views", requests="Queries")
     for title in SERVERS:
         with filled(title, TABLES) as database:
+            ours = [ingest(OURS, database, folder / "ours.json") for _ in range(REPEATS)]
             theirs = ingest(OFFICIAL, database, folder / "official.json")
-            small[title] = typical([ingest(OURS, database, folder / "ours.json") for _ in range(REPEATS)])
+            ours += [ingest(OURS, database, folder / "ours.json") for _ in range(REPEATS)]
+            small[title] = typical(ours)
         found = differences(*(facts_of(read_proposals(folder / name)) for name in ("official.json", "ours.json")))
         if found:
             raise RuntimeError(f"{title}: the two tools differ in {len(found)} facts, such as {found.popitem()}")
