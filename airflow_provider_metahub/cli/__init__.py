@@ -50,11 +50,10 @@ class _RedactingFormatter(logging.Formatter):
         return one_entry(redact(super().format(record)))
 
 
-def _tune_interpreter(command: str | None) -> None:
+def _tune_interpreter() -> None:
     """Saves a fifth of a short run's time."""
     # Imports and records make many objects and hardly any cycles; at exit there is no need to look for them at all.
-    # What `sync` and `diff` keep for a while they keep to the end, so a second look at it frees nothing.
-    gc.set_threshold(50_000, 1_000 if command in ("sync", "diff") else 10)
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Looking for pydantic's plugins reads the metadata of each of Airflow's packages.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
@@ -66,7 +65,7 @@ def _tune_interpreter(command: str | None) -> None:
 @click.pass_context
 def main(ctx: click.Context, debug: bool) -> None:
     """Connect Airflow to a DataHub catalog."""
-    _tune_interpreter(ctx.invoked_subcommand)
+    _tune_interpreter()
     if ctx.invoked_subcommand in ("actions", "ingest"):
         # The official commands find users' own classes in the working directory too.
         sys.path.append("")

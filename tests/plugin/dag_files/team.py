@@ -43,7 +43,7 @@ class Team:
         # The commands set these for their process.
         monkeypatch.setenv("_AIRFLOW_PROCESS_CONTEXT", "server")
         monkeypatch.setenv("AIRFLOW__LOGGING__LOGGING_LEVEL", "INFO")
-        monkeypatch.setattr("airflow_provider_metahub.cli._tune_interpreter", lambda _: None)
+        monkeypatch.setattr("airflow_provider_metahub.cli._tune_interpreter", lambda: None)
         monkeypatch.setattr(logging.root, "handlers", [*logging.root.handlers])
 
     def connect(self, conn_id, **fields):
