@@ -149,3 +149,13 @@ def test_time_grows_only_with_the_length(piece):
             clean(text)
 
     assert time.process_time() - started < 2
+
+
+def test_the_page_of_a_run_is_cleaned_without_compiling_the_slow_pattern(monkeypatch):
+    pages = ["http://h/dags/d/runs/r/tasks/t?try_number=1", "http://h/grid?dag_run_id=r&task_id=t&tab=logs&map_index=1"]
+    with monkeypatch.context() as patch:
+        patch.setattr("airflow_provider_metahub.lineage.masking._SECRET_PARAMETER", "(would not compile")
+        cleaned = list(map(clean_urls, pages))
+
+    assert cleaned == pages
+    assert clean_urls("http://h/?tab=https%3A%2F%2Fme%3AX%40db%2F&task_id=t") == "http://h/?task_id=t"
