@@ -112,9 +112,9 @@ def parse_config(text: str | bytes, where: str) -> dict[str, Any]:
         raise ConfigError(f"{where}{line}: {_explain(error)}") from None
     except (yaml.reader.ReaderError, UnicodeError):
         raise ConfigError(f"{where} is not UTF-8 text; save it as UTF-8") from None
-    except OverflowError:
-        raise ConfigError(f"{where}: an escape names no character") from None
-    except ValueError as error:
+    except (OverflowError, ValueError) as error:
+        if isinstance(error, OverflowError) or str(error).startswith("chr()"):
+            raise ConfigError(f"{where}: an escape names no character") from None
         problem = _LONG_NUMBER if "integer string conversion" in str(error) else error
         raise ConfigError(f"{where}: {problem!s:.300}") from None
     except RecursionError:

@@ -71,6 +71,7 @@ BAD = {
     "a long number in base 60": ("a: 1" + ":1" * 5000, "more than 1,000 digits"),
     "a long number in JSON": ('{"a": ' + "1" * 2000 + "}", "more than 1,000 digits"),
     "no character": (r'a: "\UFFFFFFFF"', "names no character"),
+    "just past the last character": (r'a: "\U00110000"', "names no character"),
     "a merge of itself": ("a: &a {<<: *a}", "nested deeper than 64"),
     "aliased keys": (f"a: &a {'x' * 10_000}\nb: [{'{*a : 1},' * 900}]", "more than 8,000,000 characters"),
     "aliased pairs": (f"a: &a {'x' * 10_000}\nb: !!pairs [{'{k: *a},' * 900}]", "more than 8,000,000 characters"),
