@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
@@ -69,25 +69,9 @@ class Response(NamedTuple):
 class Expected:
     """What to call a route's JSON in a message, and its type or else the fields that it must have."""
 
-    _all: ClassVar[list["Expected"]] = []
-
     def __init__(self, what: str, shape: Any = None, /, **fields: Any) -> None:
         self.what = what
-        self._shape, self._fields = shape, fields
-        self._all.append(self)
-
-    @classmethod
-    def preload(cls) -> None:
-        """Otherwise each decoder is made on first use, since a process needs few of the routes."""
-        for one in cls._all:
-            one._decoder()
-
-    def decode(self, body: bytes) -> Any:
-        return self._decoder().decode(body)
-
-    def _decoder(self) -> Any:
-        self._shape = self._shape or msgspec.defstruct("Reply", self._fields.items())
-        return decoder(self._shape)
+        self.decode = decoder(shape or msgspec.defstruct("Reply", fields.items())).decode
 
 
 class HttpSession(Closing):

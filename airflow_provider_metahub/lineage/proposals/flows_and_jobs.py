@@ -1,6 +1,5 @@
 """A DAG as a dataFlow and its tasks as dataJobs."""
 
-import string
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
@@ -142,8 +141,13 @@ def triggers_of(report: Report, flow_info: Json) -> set[Trigger]:
 
 def _listed(name: str, flow_info: Json) -> set[str] | None:
     properties = flow_info.get("customProperties", {})
-    lists = [text for key, text in properties.items() if key.rstrip(string.digits) in (name, f"{name}_")]
+    lists = [text for key, text in properties.items() if _is_line_of(name, key)]
     return set(" ".join(lists).split()) if lists else None
+
+
+def _is_line_of(name: str, key: str) -> bool:
+    stem, _, number = key.rpartition("_")
+    return key == name or (stem == name and number.isdecimal())
 
 
 def _listing(name: str, words: set[str]) -> dict[str, str]:

@@ -18,7 +18,6 @@ from airflow_provider_metahub.plugin.extraction.custom import load_installed
 from airflow_provider_metahub.plugin.recording.task_attempt import overtime_seconds
 from airflow_provider_metahub.plugin.runtime import AirflowRuntime
 from airflow_provider_metahub.transport import Deadline, MetahubRestEmitter
-from airflow_provider_metahub.transport.http import Expected
 
 _LOOKUP_SECONDS, _SQL_SECONDS = 10, 60
 _SQL = Script(statements=("INSERT INTO b (id) SELECT id FROM a",), platform="postgres", database="d")
@@ -46,7 +45,6 @@ def preload_task_path(settings: Settings, *, with_sql: bool) -> None:
         # The first one loads each provider's rules for URIs, which Airflow's collector of hook lineage needs too.
         Asset("preload://in")
     MetahubRestEmitter("http://localhost").close()
-    Expected.preload()
     # Sockets load this on their first connection.
     codecs.lookup("idna")
 

@@ -61,10 +61,13 @@ class TaskAttempt:
             report = self._reports.of_attempt(self.task_instance, state, error, observed)
             sent = self._sender.send(report, self._seconds_left, budget)
             if ran:
-                if not sent.is_delivered:
-                    within(budget.keeping.remaining, "naming the task's datasets", lambda: sent.plan().lineage)
+                if sent.is_delivered:
+                    lineage = sent.plan().lineage
+                else:
+                    seconds = budget.keeping.remaining
+                    lineage = within(seconds, "naming the task's datasets", lambda: sent.plan().lineage)
                 # Given a lone argument, `logging` takes a millisecond to find that it is no mapping.
-                log.info(summary_of(sent.plan().report, sent.plan().lineage, sent.fates))
+                log.info(summary_of(sent.plan().report, lineage, sent.fates))
             if sent.is_delivered and self._has_stranded_entries():
                 seconds = min(self._seconds_left - sent.seconds, budget.keeping.remaining)
                 # An entry that is cut off stays in the outbox.
